@@ -1,6 +1,6 @@
 //! A staged OpenCL install to run `diag` on.
 
-use crate::{Outcome, Value, artifact, fake, json, library};
+use crate::{Outcome, Value, artifact, fake, json, library, repository};
 use opencl_sys::CL_PLATFORM_NAME;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
@@ -8,65 +8,83 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// Where a sandbox shows the machine's directory once more.
+/// Where the sandbox shows the machine's directory once more.
 const INSTALLED: &str = "/opt/staged";
 
-/// A temporary directory with a vendors directory, a loader and an environment.
+/// What tells of the hardware, drivers and container of the machine that runs the tests.
+const HIDDEN: [&str; 5] = ["/.dockerenv", "/.flatpak-info", "/dev", "/opt", "/run"];
+
+/// A temporary directory, and a sandbox in which its `vendors` is `/etc/OpenCL/vendors`. The sandbox
+/// is not a container and has only the GPUs, nodes and registrations that a test stages.
 pub struct Machine {
     directory: tempfile::TempDir,
     variables: BTreeMap<String, OsString>,
-    /// The sandbox's mounts, if there is one.
-    mounts: Option<Vec<OsString>>,
+    /// The arguments for bubblewrap.
+    mounts: Vec<OsString>,
     unprivileged: bool,
 }
 
 impl Machine {
-    /// Needs nothing installed: it uses the test loader, and `OCL_ICD_VENDORS`.
+    /// A machine whose loader is the test loader, so that it needs no OpenCL installed.
     pub fn new() -> Self {
-        let mut machine = Self::empty();
+        let mut machine = Self::sandboxed();
         machine.set("PICOCL_LIBRARY", library("picocl_test_loader"));
-        machine.set("OCL_ICD_VENDORS", machine.path("vendors/"));
         machine
     }
 
-    /// Uses the system's loader, in a sandbox whose `/etc/OpenCL/vendors` is ours, and whose
-    /// `/sys` and `/dev` show only the hardware that a test stages.
+    /// A machine whose loader is the system's.
     pub fn sandboxed() -> Self {
-        let mut machine = Self::empty();
-        machine.mounts = Some(
-            ["--dev-bind", "/", "/", "--dev", "/dev", "--tmpfs", "/etc/OpenCL"]
-                .map(Into::into)
-                .into(),
-        );
-        machine.mount("vendors", "/etc/OpenCL/vendors");
-        // Away from the temporary directory, where a registered library counts as a leftover.
-        machine.sandbox(["--tmpfs", "/opt"]).mount("", INSTALLED);
-        machine
-            .set("HOME", machine.installed("home"))
-            .sandbox(["--chdir", &format!("{INSTALLED}/work")]);
-        for staged in ["sys/bus", "sys/module", "sys/firmware"] {
-            std::fs::create_dir_all(machine.path(staged)).unwrap();
-            machine.mount(staged, format!("/{staged}"));
-        }
-        machine
-    }
-
-    fn empty() -> Self {
         let directory = tempfile::Builder::new()
             .prefix("picocl-")
             .permissions(PermissionsExt::from_mode(0o755))
             .tempdir()
             .unwrap();
         let mut machine =
-            Self { directory, variables: BTreeMap::new(), mounts: None, unprivileged: false };
+            Self { directory, variables: BTreeMap::new(), mounts: Vec::new(), unprivileged: false };
         for (name, mode) in [("vendors", 0o755), ("home", 0o777), ("tmp", 0o777), ("work", 0o777)] {
             std::fs::create_dir(machine.path(name)).unwrap();
             machine.chmod(name, mode);
         }
         machine.set("PATH", "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin");
-        machine.set("HOME", machine.path("home"));
+        machine.set("HOME", machine.installed("home"));
         machine.set("TMPDIR", machine.path("tmp"));
+        machine.show_system();
+        machine.sandbox(["--dev", "/dev", "--dir", "/run", "--dir", "/opt"]);
+        for private in
+            ["/usr/local", "/proc/driver"].into_iter().filter(|it| Path::new(it).exists())
+        {
+            machine.sandbox(["--tmpfs", private]);
+        }
+        for staged in ["sys/bus", "sys/module", "sys/firmware"] {
+            std::fs::create_dir_all(machine.path(staged)).unwrap();
+            machine.mount(staged, format!("/{staged}"));
+        }
+        // The checkout may lie in one of the hidden places.
+        machine.sandbox(["--bind".as_ref(), repository(), repository()]);
+        machine.mount("vendors", "/etc/OpenCL/vendors");
+        // Away from the temporary directory, where a registered library counts as a leftover.
+        machine.mount("", INSTALLED).sandbox(["--chdir", &format!("{INSTALLED}/work")]);
         machine
+    }
+
+    /// Shows the real machine's files in the sandbox, but for the hidden ones.
+    fn show_system(&mut self) {
+        for entry in Path::new("/").read_dir().unwrap() {
+            let path = entry.unwrap().path();
+            if HIDDEN.iter().any(|name| path == Path::new(name)) {
+                continue;
+            }
+            match path.read_link() {
+                Ok(target) => self.sandbox(["--symlink".as_ref(), target.as_path(), &path]),
+                Err(_) => self.sandbox(["--dev-bind".as_ref(), path.as_path(), &path]),
+            };
+        }
+        self.sandbox(["--tmpfs", "/etc/OpenCL"]);
+    }
+
+    /// Makes the machine a Docker container.
+    pub fn in_container(&mut self) -> &mut Self {
+        self.sandbox(["--dir", "/.dockerenv"])
     }
 
     /// A path inside the machine's directory.
@@ -99,10 +117,7 @@ impl Machine {
 
     /// Adds arguments for bubblewrap.
     pub fn sandbox(&mut self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> &mut Self {
-        self.mounts
-            .as_mut()
-            .expect("the machine is sandboxed")
-            .extend(arguments.into_iter().map(|word| word.as_ref().into()));
+        self.mounts.extend(arguments.into_iter().map(|word| word.as_ref().into()));
         self
     }
 
@@ -144,7 +159,7 @@ impl Machine {
 
     /// Where programs on the machine should be told that one of our files is.
     pub fn installed(&self, name: impl AsRef<Path>) -> PathBuf {
-        if self.mounts.is_some() { Path::new(INSTALLED).join(name) } else { self.path(name) }
+        Path::new(INSTALLED).join(name)
     }
 
     /// Hides some of the system's libraries, by how their names start.
@@ -210,18 +225,12 @@ impl Machine {
 
     /// A command that runs `program` on this machine.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
-        let mut words: Vec<OsString> = Vec::new();
-        if let Some(mounts) = &self.mounts {
-            words.extend(["bwrap".into()].into_iter().chain(mounts.iter().cloned()));
-        }
+        let mut command = Command::new(crate::real::bubblewrap());
+        command.args(&self.mounts).env_clear().envs(&self.variables);
         if self.unprivileged {
-            words.extend(
-                ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"].map(Into::into),
-            );
+            command.args(["/usr/bin/setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]);
         }
-        words.push(program.as_ref().into());
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).env_clear().envs(&self.variables).current_dir(self.path("work"));
+        command.arg(program);
         command
     }
 
@@ -230,7 +239,6 @@ impl Machine {
         Outcome::new(
             self.command(if self.unprivileged { self.path("diag") } else { artifact("diag") })
                 .args(arguments),
-            self.mounts.is_none().then(|| self.path("")),
         )
     }
 
@@ -244,11 +252,17 @@ impl Machine {
         self.json(&[])
     }
 
-    /// Asserts that the check gives only this finding, and that its printed fix cures it.
+    /// Asserts that the check gives this status and only this finding, and that its printed fix cures it.
     #[track_caller]
-    pub fn diagnoses_and_cures(&mut self, expected: &str, subject: &str, texts: &[&str]) {
-        let finding = self.check().only(expected, subject, texts);
-        self.follow(&finding).check().expect(&[]);
+    pub fn diagnoses_and_cures(
+        &mut self,
+        status: i32,
+        expected: &str,
+        subject: &str,
+        texts: &[&str],
+    ) {
+        let finding = self.check().only(status, expected, subject, texts);
+        self.follow(&finding).check().expect(0, &[]);
     }
 
     /// Pastes a finding's commands into a shell, and keeps the variables that result.

@@ -1,7 +1,6 @@
 //! What one run of `diag` gave.
 
 use crate::Value;
-use std::path::PathBuf;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -17,13 +16,11 @@ pub struct Outcome {
     pub json: Value,
     /// How long it took.
     pub elapsed: Duration,
-    /// The staged directory, when the real machine shows through around it.
-    stage: Option<PathBuf>,
 }
 
 impl Outcome {
     /// Runs the command to its end.
-    pub fn new(command: &mut Command, stage: Option<PathBuf>) -> Self {
+    pub fn new(command: &mut Command) -> Self {
         let started = Instant::now();
         let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
         let (text, log) = (
@@ -37,7 +34,6 @@ impl Outcome {
             text,
             log,
             elapsed: started.elapsed(),
-            stage,
         }
     }
 
@@ -49,56 +45,24 @@ impl Outcome {
             .unwrap_or_else(|| panic!("no {name} in: {}{}", self.text, self.log))
     }
 
-    /// The findings, less those about the drivers and GPUs of the machine that runs the test.
-    pub fn findings(&self) -> Vec<&Value> {
-        const OF_THE_REAL_MACHINE: [&str; 7] = [
-            "env-override",
-            "unregistered-driver",
-            "gpu-without-runtime",
-            "kernel-driver-unbound",
-            "node-missing",
-            "node-permission",
-            "unsupported-environment",
-        ];
-        let is_staged = |finding: &&Value| {
-            self.stage.is_none() || !OF_THE_REAL_MACHINE.iter().any(|code| finding["code"] == *code)
-        };
-        self.list("findings").iter().filter(is_staged).collect()
-    }
-
-    /// Asserts the errors and warnings, each as `severity code`, and the status that follows.
+    /// Asserts the exit status, and every error and warning, each as `severity code`.
     #[track_caller]
-    pub fn expect(&self, expected: &[&str]) -> &Self {
-        let name = |finding: &Value| {
-            format!(
-                "{} {}",
-                finding["severity"].as_str().unwrap(),
-                finding["code"].as_str().unwrap()
-            )
-        };
-        let found: Vec<_> = self
-            .findings()
-            .into_iter()
-            .filter(|finding| finding["severity"] != "note")
-            .map(name)
-            .collect();
+    pub fn expect(&self, status: i32, expected: &[&str]) -> &Self {
+        let mut found = Vec::new();
+        for finding in self.list("findings") {
+            let [severity, code] = ["severity", "code"].map(|key| finding[key].as_str().unwrap());
+            if severity != "note" {
+                found.push(format!("{severity} {code}"));
+            }
+        }
         assert_eq!(found, expected, "{}", self.text);
-        let has = |severity: &str| {
-            self.list("findings").iter().any(|finding| finding["severity"] == severity)
+        assert_eq!(self.status, status, "{}{}", self.text, self.log);
+        let verdict = match expected.first() {
+            Some(first) if first.starts_with("error") => "fail",
+            Some(_) => "warn",
+            None => "pass",
         };
-        let verdict = if has("error") {
-            "fail"
-        } else if has("warning") {
-            "warn"
-        } else {
-            "pass"
-        };
-        assert_eq!(
-            (self.status, self.json["verdict"].as_str()),
-            (i32::from(has("error")), Some(verdict)),
-            "{}",
-            self.text
-        );
+        assert_eq!(self.json["verdict"], verdict, "{}", self.text);
         self
     }
 
@@ -131,8 +95,10 @@ impl Outcome {
     /// Asserts that this is the only error or warning, as [`Outcome::expect`] and
     /// [`Outcome::names`] do together.
     #[track_caller]
-    pub fn only(&self, expected: &str, subject: &str, texts: &[&str]) -> Value {
-        self.expect(&[expected]).names(expected.split_once(' ').unwrap().1, subject, texts).clone()
+    pub fn only(&self, status: i32, expected: &str, subject: &str, texts: &[&str]) -> Value {
+        self.expect(status, &[expected])
+            .names(expected.split_once(' ').unwrap().1, subject, texts)
+            .clone()
     }
 
     /// The statuses of the devices whose driver's path holds `driver`.

@@ -7,6 +7,11 @@ fn existing(path: PathBuf) -> PathBuf {
     path
 }
 
+/// The program that makes each test's sandbox.
+pub fn bubblewrap() -> PathBuf {
+    existing("/usr/bin/bwrap".into())
+}
+
 /// A file in Debian's library directory.
 pub fn system(name: &str) -> PathBuf {
     existing(format!("/usr/lib/{}-linux-gnu/{name}", std::env::consts::ARCH).into())

@@ -85,7 +85,7 @@ fn a_written_binary_runs_in_the_example_and_only_on_its_own_driver() {
     machine
         .diag(&["build", "my kernels/k.cl", "-D", "SIZE=4", "-o", "k.bin"])
         .prints(&["Wrote k.bin for device 0:0", "groups of up to"]);
-    let load = || Outcome::new(machine.command(example("stored_binary")).arg("k.bin"), None);
+    let load = || Outcome::new(machine.command(example("stored_binary")).arg("k.bin"));
     load().prints(&["[6.0, 20.0]"]);
     machine.register("pocl", real::oclgrind());
     assert!(load().log.contains("another device or driver"));

@@ -16,9 +16,8 @@ fn shell(machine: &Machine, script: &str) -> String {
 
 #[track_caller]
 fn verifies_pocl(machine: &Machine, diag: PathBuf) {
-    let outcome =
-        Outcome::new(machine.command(diag).args(["--format", "json"]), Some(machine.path("")));
-    assert_eq!(outcome.expect(&[]).statuses("libpocl"), ["pass"]);
+    let outcome = Outcome::new(machine.command(diag).args(["--format", "json"]));
+    assert_eq!(outcome.expect(0, &[]).statuses("libpocl"), ["pass"]);
 }
 
 #[test]

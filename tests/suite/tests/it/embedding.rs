@@ -42,7 +42,7 @@ fn the_examples_run_on_pocl() {
     }
     let stored = std::fs::read(machine.path("work/kernel.bin")).unwrap();
     machine.write("work/kernel.bin", &stored[..stored.len() / 2]);
-    let refused = Outcome::new(machine.command(example("stored_binary")).arg("kernel.bin"), None);
+    let refused = Outcome::new(machine.command(example("stored_binary")).arg("kernel.bin"));
     assert_eq!((refused.status, refused.log.trim()), (1, "the program binary is truncated"));
 }
 
@@ -58,7 +58,7 @@ fn the_examples_run_clean_under_oclgrinds_checks() {
         .into_iter()
         .chain([bare])
     {
-        let outcome = Outcome::new(machine.command(&program).args(arguments), None);
+        let outcome = Outcome::new(machine.command(&program).args(arguments));
         assert_eq!(
             (outcome.prints(&[expected]).status, outcome.log.as_str()),
             (0, ""),
@@ -80,8 +80,7 @@ fn the_bare_example_is_small_and_links_no_allocator() {
     );
 
     let mut empty = Machine::new();
-    Outcome::new(&mut empty.unset("PICOCL_LIBRARY").command(&bare), None)
-        .prints(&["no OpenCL device"]);
+    Outcome::new(&mut empty.unset("PICOCL_LIBRARY").command(&bare)).prints(&["no OpenCL device"]);
 }
 
 #[test]
@@ -124,13 +123,13 @@ fn c_and_cpp_programs_build_against_the_c_api() {
     }
     let mut failure = |library: PathBuf| {
         let program = machine.path("program");
-        Outcome::new(&mut machine.set("PICOCL_LIBRARY", library).command(program), None).log
+        Outcome::new(&mut machine.set("PICOCL_LIBRARY", library).command(program)).log
     };
     assert_eq!(failure("/nonexistent".into()), "no OpenCL library could be opened\n");
 
     let broken = Machine::new();
     broken.fake("bad", picocl_tests::fault("clBuildProgram", json!({ "fail": -11 })));
-    let outcome = Outcome::new(&mut broken.command(machine.path("program")), None);
+    let outcome = Outcome::new(&mut broken.command(machine.path("program")));
     assert_eq!(outcome.log, "clBuildProgram returned CL_BUILD_PROGRAM_FAILURE (-11)\n");
 }
 
@@ -159,7 +158,7 @@ fn the_c_api_lists_the_devices_after_one_that_fails() {
         // The loader lists the fake's GPU before PoCL's CPU.
         let machine = on_pocl();
         machine.fake("bad", script);
-        let outcome = Outcome::new(&mut machine.command(built.path("program")), None);
+        let outcome = Outcome::new(&mut machine.command(built.path("program")));
         assert_eq!((outcome.prints(&["64-bit addresses"]).status, outcome.log.as_str()), (0, log));
     }
 }

@@ -36,7 +36,7 @@ fn repairs_and_undoes(machine: &Machine, code: &str) {
         "{}",
         applied.log
     );
-    machine.check().expect(&[]);
+    machine.check().expect(0, &[]);
     assert_eq!((fix(machine, "--undo").status, vendors(machine)), (0, original));
     machine.check().finding(code);
     assert!(fix(machine, "--undo").list("changes").is_empty());
@@ -54,7 +54,7 @@ fn broken() -> Machine {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn each_repairable_fault_is_repaired_and_restored() {
     type Plant = fn(&Machine);
     let faults: [(&str, Plant); 7] = [
@@ -82,14 +82,14 @@ fn each_repairable_fault_is_repaired_and_restored() {
 }
 
 #[test]
-#[ignore = "needs PoCL, ocl-icd and bubblewrap"]
+#[ignore = "needs PoCL and ocl-icd"]
 fn registers_a_driver_that_passed() {
     real::pocl();
     repairs_and_undoes(&Machine::sandboxed(), "unregistered-driver");
 }
 
 #[test]
-#[ignore = "needs root, ocl-icd and bubblewrap"]
+#[ignore = "needs root and ocl-icd"]
 fn keeps_the_owner_and_changes_nothing_without_the_rights_as_root() {
     let mut machine = broken();
     std::os::unix::fs::chown(machine.path("vendors/crlf.icd"), Some(12), Some(34)).unwrap();
@@ -105,7 +105,7 @@ fn keeps_the_owner_and_changes_nothing_without_the_rights_as_root() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn leaves_alone_what_is_not_safe() {
     let refuses = |machine: &Machine, reason: &str| {
         let original = vendors(machine);
@@ -138,7 +138,7 @@ fn leaves_alone_what_is_not_safe() {
     let mut machine = Machine::sandboxed();
     machine.register("v9", machine.install_fake("lib/libv9.so", version("9.0")));
     machine.register("v10", machine.install_fake("lib/libv10.so", version("10.0")));
-    machine.check().only("warning duplicate-driver", "v9.icd", &[]);
+    machine.check().only(0, "warning duplicate-driver", "v9.icd", &[]);
     refuses(&machine, "same devices and driver version");
 
     machine.write("vendors/v9.icd", "/opt/staged/lib/libv10.so\n/opt/staged/lib/libv9.so\n");
@@ -154,7 +154,7 @@ fn leaves_alone_what_is_not_safe() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn does_not_undo_over_a_later_change() {
     let machine = broken();
     fix(&machine, "--apply");
@@ -165,7 +165,7 @@ fn does_not_undo_over_a_later_change() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn two_runs_at_once_make_one_repair() {
     let machine = broken();
     let original = vendors(&machine);
@@ -178,7 +178,7 @@ fn two_runs_at_once_make_one_repair() {
 }
 
 #[test]
-#[ignore = "needs strace, ocl-icd and bubblewrap"]
+#[ignore = "needs strace and ocl-icd"]
 fn killed_or_out_of_space_at_any_step_it_loses_nothing() {
     let machine = broken();
     let (original, mut interrupted) = (vendors(&machine), 0);

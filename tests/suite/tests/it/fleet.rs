@@ -102,8 +102,11 @@ fn a_stored_report_of_schema_1_opens() {
 #[ignore = "needs Ansible"]
 fn the_playbook_names_both_broken_hosts() {
     let hosts = ["healthy", "crashing", "stale"].map(|name| (name, Machine::new()));
-    hosts[0].1.fake("a", json!({}));
-    hosts[1].1.fake("a", fault("clCreateContext", "crash"));
+    // Ansible reaches every host from one sandbox, so each names its driver by its outside path.
+    for ((_, host), script) in hosts.iter().zip([json!({}), fault("clCreateContext", "crash")]) {
+        host.install_fake("lib/liba.so", script);
+        host.register("a", host.path("lib/liba.so"));
+    }
     hosts[2].1.register("a", "/opt/gone/libgone.so");
     let inventory: Value = hosts.iter().map(|(name, machine)| {
         let environment = json!({ "OCL_ICD_VENDORS": machine.path("vendors/"), "PICOCL_LIBRARY": library("picocl_test_loader") });
@@ -119,12 +122,12 @@ fn the_playbook_names_both_broken_hosts() {
     ansible
         .args(["-i", "hosts.json", "-e", &variables.to_string()])
         .arg(repository().join("deploy/check.yml"));
-    let outcome = Outcome::new(&mut ansible, None);
+    let outcome = Outcome::new(&mut ansible);
     assert_ne!(
         outcome.prints(&["3 hosts", "error[driver-crash]", "error[library-missing]"]).status,
         0
     );
-    let limited = Outcome::new(ansible.args(["--limit", "stale"]), None);
+    let limited = Outcome::new(ansible.args(["--limit", "stale"]));
     assert_ne!(limited.prints(&["Odd ones out", "stale.json"]).status, 0);
     let findings = control.json(&["summary", "../reports"]).json["findings"].clone();
     for (code, host) in [("error[driver-crash]", "crashing"), ("error[library-missing]", "stale")] {

@@ -20,7 +20,7 @@ fn every_term_must_hold_for_one_working_device() {
     for met in
         ["cpu", "1", "cpu,name=tiny,vendor=amd", "version=1.2", "memory>=2GiB", "cl_khr_fp64"]
     {
-        machine.json(&["--require", met]).expect(&[]);
+        machine.json(&["--require", met]).expect(0, &[]);
     }
     for unmet in [
         "gpu",
@@ -31,7 +31,12 @@ fn every_term_must_hold_for_one_working_device() {
         "memory=3GB",
         "extension=cl_khr_fp",
     ] {
-        machine.json(&["--require", unmet]).only("error requirement-unmet", unmet, &["Tiny Core"]);
+        machine.json(&["--require", unmet]).only(
+            1,
+            "error requirement-unmet",
+            unmet,
+            &["Tiny Core"],
+        );
     }
     for mistaken in ["gpus", "0", "memory=8", "version=new", "name=", ""] {
         assert_eq!(machine.diag(&["--require", mistaken]).status, 2, "{mistaken}");
@@ -43,18 +48,18 @@ fn a_device_counts_once_and_only_if_it_works() {
     let machine = Machine::new();
     machine.fake("a", json!({}));
     machine.fake("b", json!({}));
-    machine.json(&["--require", "2"]).expect(&["error requirement-unmet"]);
+    machine.json(&["--require", "2"]).expect(1, &["error requirement-unmet"]);
     machine.fake("b", json!({ "devices": 2 }));
-    machine.json(&["--require", "2"]).expect(&[]);
+    machine.json(&["--require", "2"]).expect(0, &[]);
 }
 
 #[test]
 fn an_allowed_finding_is_a_note_but_cannot_make_a_dead_machine_pass() {
     let machine = Machine::new();
     machine.fake("a", fault("clCreateContext", json!({ "fail": -5 })));
-    machine.json(&["--allow", "context-failed"]).expect(&["error requirement-unmet"]);
+    machine.json(&["--allow", "context-failed"]).expect(1, &["error requirement-unmet"]);
     machine.fake("b", json!({}));
     let allowed = machine.json(&["--allow", "context-failed", "--deny", "warnings"]);
-    assert_eq!(allowed.expect(&[]).finding("context-failed")["severity"], "note");
+    assert_eq!(allowed.expect(0, &[]).finding("context-failed")["severity"], "note");
     assert_eq!(machine.diag(&["--allow", "context-faild"]).status, 2);
 }

@@ -48,13 +48,17 @@ fn a_signal_takes_the_children_their_daemons_and_their_files_along() {
             json!({ "faults": faults.clone().map(|(at, act)| json!({ "at": at, "do": act })) }),
         );
         let mut diag = machine
-            .command(artifact("diag"))
+            .command("sh")
+            .args(["-c", "echo $$ >../pid; exec \"$0\""])
+            .arg(artifact("diag"))
             .process_group(0)
             .stdout(Stdio::null())
             .spawn()
             .unwrap();
         assert!(eventually(|| processes(&machine).iter().any(|line| line.starts_with("sleep"))));
-        run(Command::new("sh").args(["-c", &format!("kill -s {signal} -- {group}{}", diag.id())]));
+        let pid = std::fs::read_to_string(machine.path("pid")).unwrap();
+        let target = if group.is_empty() { pid } else { format!("-{}", diag.id()) };
+        run(Command::new("sh").args(["-c", &format!("kill -s {signal} -- {target}")]));
         assert!(!diag.wait().unwrap().success());
         assert_nothing_left(&machine, &format!("{signal} {group}"));
     }
@@ -87,24 +91,26 @@ fn a_closed_output_keeps_the_status_and_a_full_one_is_a_failure() {
 }
 
 #[test]
-#[ignore = "needs root, PoCL, ocl-icd and bubblewrap"]
+#[ignore = "needs root, PoCL and ocl-icd"]
 fn a_user_with_no_home_on_a_read_only_root_gets_a_report_as_root() {
     let mut machine = Machine::sandboxed();
     machine.fake("a", json!({}));
     machine.unset("HOME").unset("TMPDIR").unprivileged(true);
-    machine.sandbox(["--remount-ro", "/", "--remount-ro", "/opt/staged", "--remount-ro", "/dev"]);
-    machine.check().expect(&[]);
+    for place in ["/", "/tmp", "/var", "/opt/staged", "/dev"] {
+        machine.sandbox(["--remount-ro", place]);
+    }
+    machine.check().expect(0, &[]);
     machine.register("pocl", real::pocl());
-    machine.check().expect(&["error cache-unusable"]);
+    machine.check().expect(1, &["error cache-unusable"]);
 }
 
 #[test]
-#[ignore = "needs root, PoCL, ocl-icd and bubblewrap"]
+#[ignore = "needs root, PoCL and ocl-icd"]
 fn a_cache_on_a_noexec_tmp_is_named_as_root() {
     let mut machine = Machine::sandboxed();
     machine.set("HOME", "/tmp").unset("TMPDIR").register("pocl", real::pocl());
     std::fs::copy(artifact("diag"), machine.path("diag")).unwrap();
     let script = "mount -t tmpfs -o noexec none /tmp && ../diag --format json";
-    let outcome = picocl_tests::Outcome::new(machine.command("sh").args(["-c", script]), None);
-    outcome.only("error cache-unusable", "/tmp/.cache/pocl", &["noexec", "proven"]);
+    let outcome = picocl_tests::Outcome::new(machine.command("sh").args(["-c", script]));
+    outcome.only(1, "error cache-unusable", "/tmp/.cache/pocl", &["noexec", "proven"]);
 }

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 /// The processes that were started on this machine, by their command lines.
 fn processes(machine: &Machine) -> Vec<String> {
-    let mark = format!("HOME={}\0", machine.path("home").display());
+    let mark = format!("TMPDIR={}\0", machine.path("tmp").display());
     let read = |path: std::path::PathBuf| {
         String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()
     };

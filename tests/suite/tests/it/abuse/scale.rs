@@ -18,7 +18,7 @@ fn two_hundred_drivers_are_all_checked_by_a_few_children_at_a_time() {
         }
         (check.join().unwrap(), most)
     });
-    assert_eq!(outcome.expect(&[]).statuses("libd"), ["pass"; 200]);
+    assert_eq!(outcome.expect(0, &[]).statuses("libd"), ["pass"; 200]);
     // Sixteen probes and their wardens, and those that end while the processes are counted.
     assert!((2..=50).contains(&most), "{most} processes");
 }
@@ -27,7 +27,7 @@ fn two_hundred_drivers_are_all_checked_by_a_few_children_at_a_time() {
 fn no_command_drops_any_of_256_devices() {
     let machine = Machine::new();
     machine.fake("a", json!({ "devices": 256 }));
-    assert_eq!(machine.json(&["--require", "256"]).expect(&[]).statuses("liba"), ["pass"; 256]);
+    assert_eq!(machine.json(&["--require", "256"]).expect(0, &[]).statuses("liba"), ["pass"; 256]);
     machine.diag(&["info", "--list"]).prints(&["Device #255"]);
     machine.write("work/k.cl", "kernel void multiply() {}");
     assert_eq!(machine.json(&["build", "k.cl"]).list("devices").len(), 256);
@@ -40,7 +40,7 @@ fn input_past_a_limit_is_refused_quickly_in_little_memory() {
         command
             .args(["-c", "ulimit -d 400000; ulimit -t 10; exec \"$@\"", "sh"])
             .arg(artifact("diag"));
-        Outcome::new(command.args(arguments), None)
+        Outcome::new(command.args(arguments))
     };
     let huge = |machine: &Machine, name| {
         std::fs::File::create(machine.path(name)).unwrap().set_len(1 << 40).unwrap()

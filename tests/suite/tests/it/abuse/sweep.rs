@@ -45,7 +45,7 @@ fn objection(command: &[&str], call: &str, act: &Value) -> Option<String> {
         () if outcome.elapsed > Duration::from_secs(30) => "took too long",
         () if must_fail && outcome.status != 1 => "passed",
         () if outcome.status == 0
-            && outcome.findings().iter().any(|finding| finding["severity"] == "error") =>
+            && outcome.list("findings").iter().any(|finding| finding["severity"] == "error") =>
         {
             "exited 0 with an error"
         }

@@ -35,7 +35,7 @@ fn flags_work_with_and_without_the_word_check() {
         &["--format=json", "-vv", "check"],
     ] {
         let outcome = machine.diag(arguments);
-        assert_eq!(outcome.expect(&[]).json["schema"], 1);
+        assert_eq!(outcome.expect(0, &[]).json["schema"], 1);
         assert_eq!(outcome.log.contains("clBuildProgram"), arguments.contains(&"-vv"));
     }
 }
@@ -57,7 +57,7 @@ fn bad_usage_exits_2() {
 fn deny_warnings_turns_a_warning_into_status_1() {
     let machine = Machine::new();
     machine.fake("clock", answers(&[(CL_PROFILING_COMMAND_END, json!({ "u64": 0 }))]));
-    machine.check().expect(&["warning profiling-unreliable"]);
+    machine.check().expect(0, &["warning profiling-unreliable"]);
     assert_eq!(machine.diag(&["--deny", "warnings"]).status, 1);
 }
 
@@ -70,5 +70,5 @@ fn a_drivers_text_cannot_steer_the_terminal_or_forge_a_result() {
     machine.fake("rude", script);
     let text = machine.diag(&[]).text;
     assert!(!text.contains(['\x1b', '\x07']) && !text.contains("\nPASS"), "{text}");
-    machine.check().expect(&["error driver-crash", "warning query-invalid"]);
+    machine.check().expect(1, &["error driver-crash", "warning query-invalid"]);
 }

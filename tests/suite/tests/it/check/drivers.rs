@@ -28,12 +28,12 @@ fn a_crash_is_pinned_to_its_library_and_call() {
             (json!({ "exit": 3 }), "exit status 3"),
         ] {
             let (mut machine, outcome) = beside_a_healthy_driver(fault(step, act));
-            let finding = outcome.expect(&["error driver-crash"]).names(
+            let finding = outcome.expect(1, &["error driver-crash"]).names(
                 "driver-crash",
                 "libbad.so",
                 &[&format!("{said} in {step}")],
             );
-            machine.follow(finding).check().expect(&[]);
+            machine.follow(finding).check().expect(0, &[]);
         }
     }
 }
@@ -41,7 +41,7 @@ fn a_crash_is_pinned_to_its_library_and_call() {
 #[test]
 fn exiting_with_status_0_before_the_end_is_a_crash() {
     let (_, outcome) = beside_a_healthy_driver(fault("clWaitForEvents", json!({ "exit": 0 })));
-    outcome.expect(&["error driver-crash"]).names(
+    outcome.expect(1, &["error driver-crash"]).names(
         "driver-crash",
         "libbad.so",
         &["exit status 0 in clWaitForEvents"],
@@ -53,13 +53,13 @@ fn exiting_with_status_0_before_the_end_is_a_crash() {
 fn a_hang_is_pinned_to_its_library_and_call() {
     for step in ["dlopen", "clWaitForEvents"] {
         let (_, outcome) = beside_a_healthy_driver(fault(step, "hang"));
-        outcome.expect(&["error driver-hang"]).names("driver-hang", "libbad.so", &[step]);
+        outcome.expect(1, &["error driver-hang"]).names("driver-hang", "libbad.so", &[step]);
     }
 }
 
 #[test]
 fn the_deadline_is_for_each_call_and_not_for_the_run() {
-    beside_a_healthy_driver(fault("clSetKernelArg", json!({ "sleep": 800 }))).1.expect(&[]);
+    beside_a_healthy_driver(fault("clSetKernelArg", json!({ "sleep": 800 }))).1.expect(0, &[]);
 }
 
 #[test]
@@ -73,7 +73,7 @@ fn each_failing_stage_has_its_own_finding() {
         ("clReleaseKernel", "run-failed"),
     ] {
         let (_, outcome) = beside_a_healthy_driver(fault(call, json!({ "fail": -9999 })));
-        outcome.expect(&[&format!("error {code}")]).names(code, "libbad.so", &[call, "-9999"]);
+        outcome.expect(1, &[&format!("error {code}")]).names(code, "libbad.so", &[call, "-9999"]);
     }
 }
 
@@ -83,7 +83,7 @@ fn a_failed_build_comes_with_its_whole_log() {
     let mut script = answers(&[(CL_PROGRAM_BUILD_LOG, json!({ "text": log }))]);
     script["faults"] = fault("clBuildProgram", json!({ "fail": -11 }))["faults"].take();
     let (_, outcome) = beside_a_healthy_driver(script);
-    outcome.expect(&["error build-failed"]).names(
+    outcome.expect(1, &["error build-failed"]).names(
         "build-failed",
         "libbad.so",
         &["gfx1030", "libclc"],
@@ -97,7 +97,7 @@ fn wrong_results_fail_and_say_which_kind() {
         (json!({ "stops_after": 4096 }), "3 of 4099 results were never written"),
     ] {
         let (_, outcome) = beside_a_healthy_driver(json!({ "kernel": kernel, "devices": 2 }));
-        outcome.expect(&["error wrong-result"]).names("wrong-result", "libbad.so", &[said]);
+        outcome.expect(1, &["error wrong-result"]).names("wrong-result", "libbad.so", &[said]);
         assert_eq!(outcome.statuses("libbad.so"), ["fail", "fail"]);
     }
 }
@@ -112,7 +112,7 @@ fn unbelievable_time_stamps_are_a_warning() {
             .collect();
         let (_, outcome) = beside_a_healthy_driver(answers(&stamps));
         assert_eq!(
-            outcome.expect(&["warning profiling-unreliable"]).statuses("libbad.so"),
+            outcome.expect(0, &["warning profiling-unreliable"]).statuses("libbad.so"),
             ["pass"]
         );
     }
@@ -129,7 +129,7 @@ fn answers_against_the_specification_are_a_warning() {
         (CL_DEVICE_GLOBAL_MEM_SIZE, json!({ "u64": u64::MAX }), "CL_DEVICE_GLOBAL_MEM_SIZE"),
     ] {
         let (_, outcome) = beside_a_healthy_driver(answers(&[(key, answer)]));
-        outcome.expect(&["warning query-invalid"]).names("query-invalid", "libbad.so", &[said]);
+        outcome.expect(0, &["warning query-invalid"]).names("query-invalid", "libbad.so", &[said]);
     }
 }
 
@@ -142,7 +142,7 @@ fn a_driver_with_no_hardware_is_only_a_note_beside_a_working_one() {
         no_compiler,
     ] {
         assert_eq!(
-            beside_a_healthy_driver(script).1.expect(&[]).finding("no-devices")["severity"],
+            beside_a_healthy_driver(script).1.expect(0, &[]).finding("no-devices")["severity"],
             "note"
         );
     }
@@ -153,10 +153,10 @@ fn a_missing_library_and_one_that_is_no_driver_are_errors() {
     let (mut machine, _) = beside_a_healthy_driver(json!({ "lacks": ["clIcdGetPlatformIDsKHR"] }));
     machine.register("gone", "/opt/gone/lib's $(gone).so");
     let outcome = machine.check();
-    outcome.expect(&["error library-missing", "error not-an-icd"]);
+    outcome.expect(1, &["error library-missing", "error not-an-icd"]);
     machine.follow(outcome.names("library-missing", "gone).so", &["gone.icd"]));
     machine.follow(outcome.names("not-an-icd", "libbad.so", &["clIcdGetPlatformIDsKHR"]));
-    machine.check().expect(&[]);
+    machine.check().expect(0, &[]);
 }
 
 #[test]
@@ -165,7 +165,7 @@ fn drivers_are_verified_with_no_loader() {
     machine.fake("good", json!({}));
     for not_a_loader in ["/nonexistent/libOpenCL.so.1".into(), library("picocl_fake_driver")] {
         let outcome = machine.set("PICOCL_LIBRARY", not_a_loader).check();
-        assert_eq!(outcome.expect(&["error no-loader"]).statuses("libgood.so"), ["pass"]);
+        assert_eq!(outcome.expect(1, &["error no-loader"]).statuses("libgood.so"), ["pass"]);
     }
 }
 
@@ -174,5 +174,5 @@ fn relative_paths_in_variables_survive_the_childs_own_directory() {
     let mut machine = Machine::new();
     machine.fake("good", json!({}));
     let outcome = machine.set("OCL_ICD_VENDORS", "../vendors").check();
-    assert_eq!(outcome.expect(&[]).list("devices")[0]["visible"], true);
+    assert_eq!(outcome.expect(0, &[]).list("devices")[0]["visible"], true);
 }

@@ -45,16 +45,18 @@ fn with_idle_nvidia(driver: Option<&str>, nodes: &[&str]) -> Machine {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn a_gpu_with_no_runtime_and_then_with_an_unregistered_one() {
     let mut machine = with_gpu(NVIDIA, 0x2330, Some("nvidia"), &NVIDIA_NODES);
     machine.check().only(
+        0,
         "warning gpu-without-runtime",
         "NVIDIA GPU at 0000:01:00.0",
         &["apt-get install nvidia-opencl-icd"],
     );
     install_nvidia(&mut machine, answers(&[(CL_DEVICE_VENDOR_ID, json!({ "u32": NVIDIA }))]));
     machine.diagnoses_and_cures(
+        1,
         "error unregistered-driver",
         "libnvidia-opencl.so.1",
         &["proven", "/etc/OpenCL/vendors/nvidia.icd"],
@@ -62,20 +64,22 @@ fn a_gpu_with_no_runtime_and_then_with_an_unregistered_one() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn the_kernel_driver_is_absent_wrong_or_of_another_release() {
     with_idle_nvidia(None, &[]).check().only(
+        1,
         "error kernel-driver-unbound",
         "0000:01:00.0",
         &["modprobe nvidia"],
     );
     with_idle_nvidia(Some("nouveau"), &[]).check().only(
+        1,
         "error kernel-driver-unbound",
         "0000:01:00.0",
         &["nouveau"],
     );
     // Passed through to a guest, with no runtime here to miss it.
-    with_gpu(NVIDIA, 0x2330, Some("vfio-pci"), &[]).check().expect(&[]).names(
+    with_gpu(NVIDIA, 0x2330, Some("vfio-pci"), &[]).check().expect(0, &[]).names(
         "kernel-driver-unbound",
         "",
         &["vfio-pci"],
@@ -83,18 +87,18 @@ fn the_kernel_driver_is_absent_wrong_or_of_another_release() {
 
     let machine = with_idle_nvidia(Some("nvidia"), &NVIDIA_NODES);
     machine.write("sys/module/nvidia/version", "575.57.08\n");
-    machine.check().only("error kernel-module-mismatch", ".so.580.1.2", &["575.57.08"]);
+    machine.check().only(1, "error kernel-module-mismatch", ".so.580.1.2", &["575.57.08"]);
     machine.write("sys/module/nvidia/version", "580.1.2\n");
-    machine.check().only("error gpu-unsupported", "0000:01:00.0", &["suggests"]);
+    machine.check().only(1, "error gpu-unsupported", "0000:01:00.0", &["suggests"]);
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn nvidias_uvm_node_or_compiler_is_missing() {
     let mut machine = with_idle_nvidia(Some("nvidia"), &["nvidiactl", "nvidia0"]);
-    machine.check().only("error node-missing", "/dev/nvidia-uvm", &[]);
+    machine.check().only(1, "error node-missing", "/dev/nvidia-uvm", &[]);
     machine.write("uvm", "");
-    machine.mount("uvm", "/dev/nvidia-uvm").check().only("error gpu-unsupported", "", &[]);
+    machine.mount("uvm", "/dev/nvidia-uvm").check().only(1, "error gpu-unsupported", "", &[]);
 
     let mut machine = with_gpu(NVIDIA, 0x2330, Some("nvidia"), &NVIDIA_NODES);
     let mut script = answers(&[(CL_DEVICE_VENDOR_ID, json!({ "u32": NVIDIA }))]);
@@ -103,6 +107,7 @@ fn nvidias_uvm_node_or_compiler_is_missing() {
     std::fs::remove_file(machine.path("local/nvidia/lib64/libnvidia-nvvm.so.4")).unwrap();
     machine.register("nvidia", library);
     machine.check().only(
+        1,
         "error companion-missing",
         "libnvidia-opencl.so.1",
         &["libnvidia-nvvm.so.4"],
@@ -110,15 +115,15 @@ fn nvidias_uvm_node_or_compiler_is_missing() {
 }
 
 #[test]
-#[ignore = "needs Intel's driver, ocl-icd and bubblewrap"]
+#[ignore = "needs Intel's driver and ocl-icd"]
 fn a_gpu_too_old_for_the_real_runtime_is_a_note() {
     let machine = with_gpu(INTEL, 0x0416, Some("i915"), &["dri/renderD128"]);
     machine.register("intel", picocl_tests::real::system("intel-opencl/libigdrcl.so"));
-    machine.check().expect(&[]).names("gpu-unsupported", "0000:01:00.0", &["Broadwell"]);
+    machine.check().expect(0, &[]).names("gpu-unsupported", "0000:01:00.0", &["Broadwell"]);
 }
 
 #[test]
-#[ignore = "needs root, ocl-icd and bubblewrap"]
+#[ignore = "needs root and ocl-icd"]
 fn nodes_closed_to_the_user_as_root() {
     for (mode, gid, members, said) in [
         (0o660, 4242, "", "usermod -aG render nobody"),
@@ -131,6 +136,7 @@ fn nodes_closed_to_the_user_as_root() {
         machine.chmod("dev/nvidia0", mode);
         machine.write("group", format!("render:x:4242:{members}\n"));
         machine.mount("group", "/etc/group").unprivileged(true).check().only(
+            1,
             "error node-permission",
             "/dev/nvidia0",
             &[said],
@@ -188,22 +194,6 @@ fn settings_that_restrict_opencl_and_boards_in_an_image() {
     }
 }
 
-/// Makes the sandbox a container or not, whatever the machine that runs the test is.
-fn contain(machine: &mut Machine, is_container: bool) {
-    let mut top = vec!["--tmpfs".to_owned(), "/".into()];
-    for name in ["usr", "bin", "sbin", "lib", "lib64", "etc", "proc", "tmp"] {
-        top.extend(["--dev-bind-try".into(), format!("/{name}"), format!("/{name}")]);
-    }
-    let diag = picocl_tests::artifact("diag").display().to_string();
-    machine.sandbox(top).sandbox(["--ro-bind", &diag, &diag, "--dev", "/dev"]);
-    machine.sandbox(["--tmpfs", "/etc/OpenCL"]).mount("vendors", "/etc/OpenCL/vendors");
-    let home = machine.installed("");
-    machine.mount("", home).mount("sys", "/sys");
-    if is_container {
-        machine.sandbox(["--dir", "/.dockerenv"]);
-    }
-}
-
 /// Two AMD GPUs, of which the first is sound, and a driver that lists this many.
 fn with_two_gpus(
     second: Option<&str>,
@@ -220,48 +210,47 @@ fn with_two_gpus(
     let mut script = answers(&[(CL_DEVICE_VENDOR_ID, json!({ "u32": AMD }))]);
     script["devices"] = json!(listed);
     machine.fake("amdocl64", script);
-    contain(&mut machine, is_container);
+    if is_container {
+        machine.in_container();
+    }
     add_nodes(&mut machine, &[&["kfd", "dri/renderD128"], nodes].concat());
     machine
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn one_working_gpu_does_not_hide_the_next() {
     let node = &["dri/renderD129"];
     with_two_gpus(None, &[], 1, false).check().only(
+        1,
         "error kernel-driver-unbound",
         "0000:02:00.0",
         &[],
     );
     let mut machine = with_two_gpus(Some("amdgpu"), node, 1, false);
-    machine.check().only("warning gpu-unsupported", "AMD GPUs", &["1 of 2"]);
-    machine.set("ROCR_VISIBLE_DEVICES", "0").check().expect(&[]);
+    machine.check().only(0, "warning gpu-unsupported", "AMD GPUs", &["1 of 2"]);
+    machine.set("ROCR_VISIBLE_DEVICES", "0").check().expect(0, &[]);
 
-    with_two_gpus(Some("amdgpu"), node, 2, false).check().expect(&[]);
-    with_two_gpus(Some("vfio-pci"), &[], 1, false).check().expect(&[]);
-    with_two_gpus(Some("amdgpu"), &[], 1, true).check().expect(&[]);
-    with_two_gpus(None, &[], 1, true).check().expect(&[]);
+    with_two_gpus(Some("amdgpu"), node, 2, false).check().expect(0, &[]);
+    with_two_gpus(Some("vfio-pci"), &[], 1, false).check().expect(0, &[]);
+    with_two_gpus(Some("amdgpu"), &[], 1, true).check().expect(0, &[]);
+    with_two_gpus(None, &[], 1, true).check().expect(0, &[]);
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn a_gpu_that_is_withheld_on_purpose_is_a_note_while_something_passes() {
     let outcome = with_idle_nvidia(Some("vfio-pci"), &[]).check();
-    outcome.expect(&[]).names("kernel-driver-unbound", "0000:01:00.0", &["vfio-pci"]);
+    outcome.expect(0, &[]).names("kernel-driver-unbound", "0000:01:00.0", &["vfio-pci"]);
 
     let mut machine = with_gpu(INTEL, 0x46A6, Some("i915"), &[]);
     machine.fake("igdrcl", json!({ "devices": 0 }));
-    contain(&mut machine, true);
-    machine.check().expect(&[]).names("node-missing", "renderD128", &["--device"]);
+    machine.in_container();
+    machine.check().expect(0, &[]).names("node-missing", "renderD128", &["--device"]);
     machine.fake("cpu", json!({ "devices": 0 }));
-    machine.without(&["libpocl"]).check().only("error node-missing", "renderD128", &[]);
+    machine.without(&["libpocl"]).check().only(1, "error node-missing", "renderD128", &[]);
 
     let mut machine = with_idle_nvidia(Some("nvidia"), &[]);
-    contain(&mut machine, true);
-    machine.mount("local", "/usr/local").check().only(
-        "error node-missing",
-        "nvidiactl",
-        &["--gpus all"],
-    );
+    machine.in_container();
+    machine.check().only(1, "error node-missing", "nvidiactl", &["--gpus all"]);
 }

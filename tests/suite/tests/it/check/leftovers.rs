@@ -36,12 +36,12 @@ fn leftovers_are_known_by_name_or_by_target() {
                 },
             );
             let outcome = machine.check();
-            let finding = outcome.expect(&["warning leftover-test-entry"]).names(
+            let finding = outcome.expect(0, &["warning leftover-test-entry"]).names(
                 CODE,
                 &format!("{name}.icd"),
                 &[],
             );
-            machine.follow(finding).check().expect(&[]);
+            machine.follow(finding).check().expect(0, &[]);
         }
     }
 }
@@ -52,7 +52,7 @@ fn names_that_merely_contain_the_word_are_not_leftovers() {
     ["pocl-latest", "contest", "attestation"]
         .iter()
         .for_each(|name| drop(machine.fake(name, json!({}))));
-    machine.check().expect(&[]);
+    machine.check().expect(0, &[]);
 }
 
 #[test]
@@ -60,32 +60,36 @@ fn a_leftover_that_crashes_is_one_error() {
     let machine = Machine::new();
     machine.fake("good", json!({}));
     machine.fake("test", fault("dlopen", "crash"));
-    machine.check().expect(&["error leftover-test-entry"]).names(CODE, "test.icd", &["SIGSEGV"]);
+    machine.check().expect(1, &["error leftover-test-entry"]).names(CODE, "test.icd", &["SIGSEGV"]);
 }
 
 #[test]
-#[ignore = "needs ocl-icd, CUDA's loader and bubblewrap"]
+#[ignore = "needs ocl-icd and CUDA's loader"]
 fn the_stub_is_a_warning_under_ocl_icd_and_an_error_under_a_khronos_loader() {
     let mut machine = Machine::sandboxed();
     machine.register("good", real::oclgrind());
     machine.fake("vendor", stub());
-    machine.check().expect(&["warning leftover-test-entry"]).names(
+    machine.check().expect(0, &["warning leftover-test-entry"]).names(
         CODE,
         "vendor.icd",
         &["Khronos"],
     );
     let outcome = machine.use_loader(&real::nvidia_loader()).check();
-    outcome.expect(&["error leftover-test-entry"]).names(CODE, "vendor.icd", &["clGetDeviceIDs"]);
+    outcome.expect(1, &["error leftover-test-entry"]).names(
+        CODE,
+        "vendor.icd",
+        &["clGetDeviceIDs"],
+    );
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn a_system_entry_for_a_temporary_library_is_a_leftover() {
     let machine = Machine::sandboxed();
     let temporary = tempfile::tempdir().unwrap();
     machine
         .register("vendor", machine.install_fake(temporary.path().join("libvendor.so"), json!({})));
-    machine.check().expect(&["warning leftover-test-entry"]).names(
+    machine.check().expect(0, &["warning leftover-test-entry"]).names(
         CODE,
         "vendor.icd",
         &["temporary"],
@@ -97,16 +101,17 @@ fn a_leftover_that_cannot_list_or_is_cut_short_is_one_error() {
     let mut machine = Machine::new();
     machine.fake("good", json!({}));
     machine.fake("test", fault("clGetDeviceIDs", json!({ "fail": -5 })));
-    machine.diagnoses_and_cures("error leftover-test-entry", "test.icd", &["cannot list"]);
+    machine.diagnoses_and_cures(1, "error leftover-test-entry", "test.icd", &["cannot list"]);
 
-    let library = machine.fake("test", json!({}));
+    machine.fake("test", json!({}));
+    let library = machine.path("lib/libtest.so");
     std::fs::write(&library, &std::fs::read(&library).unwrap()[..8192]).unwrap();
-    machine.diagnoses_and_cures("error leftover-test-entry", "test.icd", &["damaged"]);
+    machine.diagnoses_and_cures(1, "error leftover-test-entry", "test.icd", &["damaged"]);
 }
 
 #[test]
 fn a_lone_leftover_that_crashes_is_one_error() {
     let machine = Machine::new();
     machine.fake("test", fault("dlopen", "crash"));
-    machine.check().expect(&["error leftover-test-entry"]);
+    machine.check().expect(1, &["error leftover-test-entry"]);
 }

@@ -31,8 +31,9 @@ fn a_file_for_another_processor_or_not_whole() {
     ] {
         let mut machine = Machine::new();
         machine.fake("good", json!({}));
-        machine.register("bad", machine.write("lib/libbad.so", content));
-        machine.diagnoses_and_cures(&format!("error {code}"), "libbad.so", &[said]);
+        machine.write("lib/libbad.so", content);
+        machine.register("bad", machine.installed("lib/libbad.so"));
+        machine.diagnoses_and_cures(1, &format!("error {code}"), "libbad.so", &[said]);
     }
 }
 
@@ -41,19 +42,20 @@ fn a_file_for_another_processor_or_not_whole() {
 fn the_other_word_size_is_a_note_beside_a_working_driver() {
     let machine = Machine::new();
     machine.register("small", machine.compile("lib/lib32.so", "int x;", &["-m32", "-nostdlib"]));
-    machine.check().only("error library-wrong-arch", "lib32.so", &["32-bit x86"]);
+    machine.check().only(1, "error library-wrong-arch", "lib32.so", &["32-bit x86"]);
     machine.fake("good", json!({}));
-    assert_eq!(machine.check().expect(&[]).finding("library-wrong-arch")["severity"], "note");
+    assert_eq!(machine.check().expect(0, &[]).finding("library-wrong-arch")["severity"], "note");
 }
 
 #[test]
-#[ignore = "needs a C compiler, ocl-icd and bubblewrap"]
+#[ignore = "needs a C compiler and ocl-icd"]
 fn a_dependency_of_a_dependency_is_missing() {
     let mut machine = Machine::sandboxed();
     machine.compile("gone/libdeep.so.5", "int deep;", &["-Wl,-soname,libdeep.so.5"]);
     machine.compile("lib/libmiddle.so", "int middle;", &["gone/libdeep.so.5"]);
     register_shim(&machine, "", &["-lmiddle"]);
     machine.check().only(
+        1,
         "error dependency-missing",
         "libshim.so",
         &["libmiddle.so needs libdeep.so.5", "apt-file search libdeep.so.5"],
@@ -75,6 +77,7 @@ fn a_dependency_of_a_dependency_is_missing() {
         .mount("home", "/etc")
         .sandbox(["--tmpfs", "/var/cache"]);
     machine.diagnoses_and_cures(
+        1,
         "error dependency-missing",
         "libshim.so",
         &["/opt/vendor/lib/libdeep.so.5", "ldconfig"],
@@ -83,6 +86,7 @@ fn a_dependency_of_a_dependency_is_missing() {
     machine.install_fake("gone/libfresh.so.1", json!({ "devices": 2 }));
     machine.register("fresh", "libfresh.so.1");
     machine.diagnoses_and_cures(
+        1,
         "error library-missing",
         "libfresh.so.1",
         &["cache does not list it"],
@@ -90,12 +94,13 @@ fn a_dependency_of_a_dependency_is_missing() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn a_bare_name_that_is_off_the_search_path() {
     let mut machine = Machine::sandboxed();
     machine.install_fake("rocm/libvendor64.so", json!({}));
     machine.mount("rocm", "/opt/rocm-6.1/lib").register("vendor", "libvendor64.so");
     machine.diagnoses_and_cures(
+        1,
         "error library-missing",
         "libvendor64.so",
         &["/opt/rocm-6.1/lib/libvendor64.so"],
@@ -103,7 +108,7 @@ fn a_bare_name_that_is_off_the_search_path() {
 }
 
 #[test]
-#[ignore = "needs a C compiler, ocl-icd, CUDA's loader and bubblewrap"]
+#[ignore = "needs a C compiler, ocl-icd and CUDA's loader"]
 fn a_shadowing_copy_of_a_dependency() {
     let user = "int part(void); __attribute__((constructor)) static void start(void) { if (part() != 2) __builtin_trap(); }";
     for (old_source, old_version, said) in [
@@ -125,6 +130,7 @@ fn a_shadowing_copy_of_a_dependency() {
         register_shim(&machine, user, &["-lpart", "-Wl,-z,now"]);
         machine.set("LD_LIBRARY_PATH", machine.installed("conda"));
         machine.diagnoses_and_cures(
+            1,
             "error dependency-incompatible",
             "libshim.so",
             &[said, "proven"],
@@ -134,8 +140,9 @@ fn a_shadowing_copy_of_a_dependency() {
     // ocl-icd binds lazily, so only Khronos loaders mind a function that is never called.
     let mut machine = Machine::sandboxed();
     register_shim(&machine, "void absent(void); void never(void) { absent(); }", &[]);
-    machine.check().expect(&[]);
+    machine.check().expect(0, &[]);
     machine.use_loader(&real::nvidia_loader()).check().only(
+        1,
         "error dependency-incompatible",
         "libshim.so",
         &["undefined symbol: absent"],
@@ -168,14 +175,15 @@ fn an_image_is_read_with_its_own_links_and_never_run() {
     machine.link("image/opt/current", "/../../opt/v2");
     machine.write("image/etc/OpenCL/vendors/driver.icd", "/opt/current/libdriver.so\n");
     let check = || machine.json(&["check", "--root", "../image"]);
-    assert_eq!(check().expect(&[]).list("devices").len(), 0);
+    assert_eq!(check().expect(0, &[]).list("devices").len(), 0);
     machine.diag(&["--root", "../image"]).prints(&["nothing run"]);
 
     std::fs::remove_file(machine.path("image/usr/lib/libpart.so.1")).unwrap();
-    check().only("error dependency-missing", "/opt/current/libdriver.so", &["libpart.so.1"]);
+    check().only(1, "error dependency-missing", "/opt/current/libdriver.so", &["libpart.so.1"]);
     // It exists on this machine, and not in the image.
     machine.write("image/etc/OpenCL/vendors/driver.icd", real::ocl_icd().to_str().unwrap());
     check().only(
+        1,
         "error library-missing",
         "libOpenCL.so.1",
         &["image/etc/OpenCL/vendors/driver.icd"],

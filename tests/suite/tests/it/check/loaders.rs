@@ -23,7 +23,7 @@ fn a_loader_that_drops_an_argument_is_reported_by_function_and_argument() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd, conda's and CUDA's loaders, and bubblewrap"]
+#[ignore = "needs ocl-icd, conda's and CUDA's loaders"]
 fn real_loaders_are_identified_and_dispatch_correctly() {
     for (loader, kind) in [
         (real::ocl_icd(), "ocl-icd"),
@@ -36,7 +36,7 @@ fn real_loaders_are_identified_and_dispatch_correctly() {
             .set("PICOCL_LIBRARY", loader)
             .set("OCL_ICD_VENDORS", "/etc/OpenCL/vendors/")
             .json(&["--thorough"]);
-        outcome.expect(&["error no-devices"]);
+        outcome.expect(1, &["error no-devices"]);
         assert_eq!(outcome.json["loader"]["kind"], kind);
         assert!(
             outcome.json["loader"]["functions_verified"].as_u64() >= Some(109),
@@ -47,21 +47,22 @@ fn real_loaders_are_identified_and_dispatch_correctly() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd, conda's loader and bubblewrap"]
+#[ignore = "needs ocl-icd and conda's loader"]
 fn condas_loader_misses_the_systems_drivers() {
     let mut machine = Machine::sandboxed();
     machine.fake("good", json!({}));
     machine.use_loader(&real::conda_loader()).mount("tmp", real::tool("pocl7/etc/OpenCL/vendors"));
     let finding = machine.check().only(
+        1,
         "error loader-shadowed",
         "loader/libOpenCL.so.1",
         &["pocl7/etc/OpenCL/vendors", "proven"],
     );
-    machine.follow(&finding).check().expect(&[]);
+    machine.follow(&finding).check().expect(0, &[]);
 }
 
 #[test]
-#[ignore = "needs a C compiler, ocl-icd and bubblewrap"]
+#[ignore = "needs a C compiler and ocl-icd"]
 fn an_old_or_broken_loader_wins_the_search() {
     let mut machine = Machine::sandboxed();
     machine.fake("good", json!({}));
@@ -70,12 +71,13 @@ fn an_old_or_broken_loader_wins_the_search() {
     replace(&mut old, b"\0clCreateImage\0", b"\0clCreateImagf\0");
     machine.use_loader(&machine.write("old.so", old));
     machine.diagnoses_and_cures(
+        0,
         "warning loader-shadowed",
         "loader/libOpenCL.so.1",
         &["API level is 1.1", "ocl-icd"],
     );
     machine.use_loader(&machine.write("empty.so", ""));
-    machine.diagnoses_and_cures("error no-loader", "loader/libOpenCL.so.1", &["empty"]);
+    machine.diagnoses_and_cures(1, "error no-loader", "loader/libOpenCL.so.1", &["empty"]);
 }
 
 fn replace(bytes: &mut [u8], from: &[u8], to: &[u8]) {
@@ -85,7 +87,7 @@ fn replace(bytes: &mut [u8], from: &[u8], to: &[u8]) {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn a_vendors_own_library_is_checked_through_itself() {
     // The test loader, made to read one private directory and to look like no loader.
     let mut own = std::fs::read(library("picocl_test_loader")).unwrap();
@@ -96,15 +98,16 @@ fn a_vendors_own_library_is_checked_through_itself() {
         machine.install_fake("lib/libown.so", json!({})).to_str().unwrap(),
     );
     let outcome = machine.set("PICOCL_LIBRARY", machine.write("libOpenCL.so", &own)).check();
-    assert_eq!(outcome.expect(&[]).statuses("libOpenCL.so"), ["pass"]);
+    assert_eq!(outcome.expect(0, &[]).statuses("libOpenCL.so"), ["pass"]);
 
     machine.install_fake("lib/libown.so", json!({ "kernel": { "miscomputes": 7 } }));
-    machine.check().only("error wrong-result", "libOpenCL.so", &[]);
+    machine.check().only(1, "error wrong-result", "libOpenCL.so", &[]);
 
     machine.install_fake("lib/libown.so", json!({}));
     machine.fake("good", json!({}));
     machine.use_loader(&machine.path("libOpenCL.so"));
     machine.diagnoses_and_cures(
+        1,
         "error loader-shadowed",
         "libOpenCL.so.1",
         &["one vendor's own", "libgood.so"],
@@ -112,7 +115,7 @@ fn a_vendors_own_library_is_checked_through_itself() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn ocl_icd_drops_drivers_that_lack_parts_of_the_extension() {
     for (script, said) in [
         (answers(&[(CL_PLATFORM_EXTENSIONS, json!({ "text": "" }))]), "does not list cl_khr_icd"),
@@ -121,11 +124,11 @@ fn ocl_icd_drops_drivers_that_lack_parts_of_the_extension() {
         let mut machine = Machine::sandboxed();
         machine.fake("odd", script);
         assert_eq!(machine.check().statuses(""), ["pass"]);
-        machine.diagnoses_and_cures("error loader-drops-driver", "libodd.so", &[said]);
+        machine.diagnoses_and_cures(1, "error loader-drops-driver", "libodd.so", &[said]);
     }
     let machine = Machine::sandboxed();
     machine.fake("odd", answers(&[(CL_PLATFORM_ICD_SUFFIX_KHR, Value::Null)]));
-    machine.check().only("error loader-drops-driver", "libodd.so", &["SUFFIX"]);
+    machine.check().only(1, "error loader-drops-driver", "libodd.so", &["SUFFIX"]);
 }
 
 #[test]
@@ -136,6 +139,7 @@ fn the_pair_that_cannot_share_a_process_is_found() {
         machine.fake("b-bystander", json!({}));
         machine.fake("c-second", json!({ "faults": [{ "at": "clIcdGetPlatformIDsKHR", "beside": "liba-first.so", "do": act }] }));
         machine.diagnoses_and_cures(
+            1,
             "error driver-conflict",
             "libc-second.so",
             &["liba-first.so", said],
@@ -144,16 +148,16 @@ fn the_pair_that_cannot_share_a_process_is_found() {
 }
 
 #[test]
-#[ignore = "needs PoCL 3 and 7, ocl-icd and bubblewrap"]
+#[ignore = "needs PoCL 3 and 7, ocl-icd"]
 fn two_releases_of_pocl_conflict() {
     let mut machine = Machine::sandboxed();
     machine.register("old", real::pocl());
     machine.register("new", real::pocl7());
-    machine.diagnoses_and_cures("error driver-conflict", "libpocl.so.2", &["works alone"]);
+    machine.diagnoses_and_cures(1, "error driver-conflict", "libpocl.so.2", &["works alone"]);
 }
 
 #[test]
-#[ignore = "needs a C compiler, ocl-icd and bubblewrap"]
+#[ignore = "needs a C compiler and ocl-icd"]
 fn layers_that_are_missing_or_crash() {
     let layer = |start: &str| {
         format!("int clGetLayerInfo(unsigned key, unsigned long room, unsigned *version, void *size) {{ *version = 100; return 0; }}
@@ -162,29 +166,29 @@ fn layers_that_are_missing_or_crash() {
     let mut machine = Machine::sandboxed();
     machine.fake("good", json!({}));
     let fine = machine.compile("lib/libfine.so", &layer(""), &[]);
-    machine.set("OPENCL_LAYERS", &fine).check().expect(&[]);
+    machine.set("OPENCL_LAYERS", &fine).check().expect(0, &[]);
     for (bad, said) in [
         (machine.compile("lib/libcrash.so", &layer("__builtin_trap()"), &[]), "SIGILL"),
         (machine.compile("lib/libplain.so", "", &[]), "clInitLayer"),
         ("/gone/liblayer.so".into(), "does not exist"),
     ] {
         machine.set("OPENCL_LAYERS", std::env::join_paths([&fine, &bad]).unwrap());
-        machine.diagnoses_and_cures("error layer-broken", bad.to_str().unwrap(), &[said]);
+        machine.diagnoses_and_cures(1, "error layer-broken", bad.to_str().unwrap(), &[said]);
     }
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn things_that_trip_only_some_programs_are_notes() {
     let mut machine = Machine::new();
     machine.fake("a-empty", json!({ "devices": 0 }));
     machine.fake("b-good", json!({}));
-    machine.check().expect(&[]).names("empty-first-platform", "Fake a-empty", &["platform 1"]);
+    machine.check().expect(0, &[]).names("empty-first-platform", "Fake a-empty", &["platform 1"]);
 
     machine = Machine::sandboxed();
     machine.fake("good", json!({}));
     std::fs::remove_file(machine.without(&[]).path("system/libOpenCL.so")).unwrap();
-    machine.check().expect(&[]).names(
+    machine.check().expect(0, &[]).names(
         "loader-link-missing",
         "libOpenCL.so",
         &["ocl-icd-opencl-dev"],
@@ -192,7 +196,7 @@ fn things_that_trip_only_some_programs_are_notes() {
 }
 
 #[test]
-#[ignore = "needs a C compiler, Oclgrind, ocl-icd and bubblewrap"]
+#[ignore = "needs a C compiler, Oclgrind and ocl-icd"]
 fn a_layer_that_loses_launches_is_caught_through_the_loader() {
     let mut machine = Machine::sandboxed();
     let source = "static void *table[256];
@@ -209,6 +213,7 @@ fn a_layer_that_loses_launches_is_caught_through_the_loader() {
         &[],
     );
     machine.diagnoses_and_cures(
+        1,
         "error layer-broken",
         "liblossy.so",
         &["clEnqueueNDRangeKernel", "proven"],
@@ -228,6 +233,7 @@ fn a_pair_that_clashes_only_when_it_compiles_is_found() {
         );
         machine.fake("c", json!({}));
         machine.diagnoses_and_cures(
+            1,
             "error driver-conflict",
             "libb.so",
             &["liba.so", "clBuildProgram", said],
@@ -240,7 +246,7 @@ fn a_lone_driver_compiles_only_once() {
     let machine = Machine::new();
     machine.fake("good", json!({ "trace": true }));
     machine.fake("idle", json!({ "devices": 0 }));
-    machine.check().expect(&[]);
+    machine.check().expect(0, &[]);
     let calls = std::fs::read_to_string(machine.path("lib/libgood.so.calls")).unwrap();
     assert_eq!(calls.matches("clBuildProgram").count(), 1);
 }

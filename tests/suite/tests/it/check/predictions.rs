@@ -86,7 +86,7 @@ fn predicted(outcome: &Outcome) -> Fate {
 use Fate::*;
 
 #[test]
-#[ignore = "needs ocl-icd, CUDA's loader, clinfo and bubblewrap"]
+#[ignore = "needs ocl-icd, CUDA's loader and clinfo"]
 fn contents_of_an_icd_file() {
     let skipped = [
         "LIB\r\n",
@@ -150,7 +150,7 @@ fn contents_of_an_icd_file() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd, CUDA's loader, clinfo and bubblewrap"]
+#[ignore = "needs ocl-icd, CUDA's loader and clinfo"]
 fn names_and_kinds_of_directory_entries() {
     let ignored = ["x.ICD", "x.icd.bak", "x.icd.dpkg-old", "x.icd~", "x", "sub/x.icd"]
         .map(|name| (name, [Skips, Skips]));
@@ -181,7 +181,7 @@ fn names_and_kinds_of_directory_entries() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd, CUDA's loader, clinfo and bubblewrap"]
+#[ignore = "needs ocl-icd, CUDA's loader and clinfo"]
 fn variables() {
     const VENDORS: &str = "OCL_ICD_VENDORS";
     // The last field says whether the driver is in the default directory too.

@@ -10,7 +10,7 @@ fn with_a_healthy_driver() -> Machine {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn an_icd_file_as_editors_save_it() {
     for (before, after, said) in [
         ("", "\r\n", "carriage return"),
@@ -24,6 +24,7 @@ fn an_icd_file_as_editors_save_it() {
         machine.write("vendors/驱动.icd", format!("{before}{}{after}", library.display()));
         assert_eq!(machine.check().statuses("驱动"), ["pass"]);
         machine.diagnoses_and_cures(
+            1,
             "error icd-malformed",
             "驱动.icd",
             &[said, "skips it", "proven"],
@@ -36,16 +37,19 @@ fn an_icd_file_as_editors_save_it() {
         "vendors/wide.icd",
         text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(),
     );
-    machine.diagnoses_and_cures("error icd-malformed", "wide.icd", &["UTF-16", "proven"]);
+    machine.diagnoses_and_cures(1, "error icd-malformed", "wide.icd", &["UTF-16", "proven"]);
 }
 
 #[test]
-#[ignore = "needs ocl-icd, CUDA's loader and bubblewrap"]
+#[ignore = "needs ocl-icd and CUDA's loader"]
 fn a_flaw_is_as_severe_as_the_loader_in_use_makes_it() {
-    for (loader, severity) in [(real::ocl_icd(), "warning"), (real::nvidia_loader(), "error")] {
+    for (loader, status, severity) in
+        [(real::ocl_icd(), 0, "warning"), (real::nvidia_loader(), 1, "error")]
+    {
         let mut machine = with_a_healthy_driver();
         machine.use_loader(&loader).write("vendors/empty.icd", "");
         machine.diagnoses_and_cures(
+            status,
             &format!("{severity} icd-malformed"),
             "empty.icd",
             &["is empty"],
@@ -53,6 +57,7 @@ fn a_flaw_is_as_severe_as_the_loader_in_use_makes_it() {
         machine
             .write("vendors/two.icd", format!("{}\n\n", machine.fake("two", json!({})).display()));
         machine.diagnoses_and_cures(
+            status,
             &format!("{severity} icd-malformed"),
             "two.icd",
             &["more than one line"],
@@ -61,23 +66,23 @@ fn a_flaw_is_as_severe_as_the_loader_in_use_makes_it() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn entries_that_are_not_files_or_are_huge() {
     let mut machine = with_a_healthy_driver();
     run(Command::new("mkfifo").arg(machine.path("vendors/fifo.icd")));
-    machine.diagnoses_and_cures("error icd-unreadable", "fifo.icd", &["FIFO", "hangs"]);
+    machine.diagnoses_and_cures(1, "error icd-unreadable", "fifo.icd", &["FIFO", "hangs"]);
     machine.link("vendors/link.icd", "/gone");
-    machine.diagnoses_and_cures("error icd-unreadable", "link.icd", &["dangling link to /gone"]);
+    machine.diagnoses_and_cures(1, "error icd-unreadable", "link.icd", &["dangling link to /gone"]);
     machine.write("vendors/directory.icd/file", "");
-    machine.diagnoses_and_cures("error icd-unreadable", "directory.icd", &["a directory"]);
+    machine.diagnoses_and_cures(1, "error icd-unreadable", "directory.icd", &["a directory"]);
     std::fs::File::create(machine.path("vendors/huge.icd")).unwrap().set_len(1 << 40).unwrap();
-    machine.diagnoses_and_cures("error icd-malformed", "huge.icd", &["crashes"]);
+    machine.diagnoses_and_cures(1, "error icd-malformed", "huge.icd", &["crashes"]);
     machine.register("self", real::ocl_icd());
-    machine.diagnoses_and_cures("error icd-names-loader", "self.icd", &["libOpenCL"]);
+    machine.diagnoses_and_cures(1, "error icd-names-loader", "self.icd", &["libOpenCL"]);
 }
 
 #[test]
-#[ignore = "needs root, ocl-icd and bubblewrap"]
+#[ignore = "needs root and ocl-icd"]
 fn files_closed_to_the_user_as_root() {
     for (closed, mode, subject) in [
         ("vendors/good.icd", 0o600, "good.icd"),
@@ -88,6 +93,7 @@ fn files_closed_to_the_user_as_root() {
         let mut machine = with_a_healthy_driver();
         machine.unprivileged(true).chmod(closed, mode);
         machine.diagnoses_and_cures(
+            1,
             "error icd-unreadable",
             subject,
             &[&format!("mode {mode:04o}"), "sudo chmod"],
@@ -96,13 +102,13 @@ fn files_closed_to_the_user_as_root() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn a_name_that_no_loader_reads() {
     for name in ["vendor.ICD", "vendor.icd.txt", "vendor.icd.bak", "sub/vendor.icd"] {
         let mut machine = Machine::sandboxed();
         let library = machine.install_fake("lib/libvendor.so", json!({}));
         machine.write(format!("vendors/{name}"), library.to_str().unwrap());
-        machine.diagnoses_and_cures("error icd-ignored", name, &["proven"]);
+        machine.diagnoses_and_cures(1, "error icd-ignored", name, &["proven"]);
         // Once the driver is registered, a stray copy of its entry is of no interest.
         machine.write(format!("vendors/{name}"), library.to_str().unwrap());
         assert!(!machine.check().text.contains("icd-ignored"));
@@ -110,23 +116,29 @@ fn a_name_that_no_loader_reads() {
 }
 
 #[test]
-#[ignore = "needs ocl-icd and bubblewrap"]
+#[ignore = "needs ocl-icd"]
 fn one_driver_registered_twice() {
     let mut machine = with_a_healthy_driver();
     machine.link("lib/libalias.so", "libgood.so");
     machine.register("good_2", machine.installed("lib/libalias.so"));
-    machine.diagnoses_and_cures("warning duplicate-driver", "good_2.icd", &["2 times"]);
+    machine.diagnoses_and_cures(0, "warning duplicate-driver", "good_2.icd", &["2 times"]);
     let script =
         serde_json::from_slice(&std::fs::read(machine.path("lib/libgood.so.json")).unwrap())
             .unwrap();
     machine.register("good_copy", machine.install_fake("copy/libgood.so", script));
-    machine.diagnoses_and_cures("warning duplicate-driver", "good_copy.icd", &["copy/libgood.so"]);
+    machine.diagnoses_and_cures(
+        0,
+        "warning duplicate-driver",
+        "good_copy.icd",
+        &["copy/libgood.so"],
+    );
 }
 
 #[test]
-#[ignore = "needs PoCL, ocl-icd and bubblewrap"]
+#[ignore = "needs PoCL and ocl-icd"]
 fn an_installed_driver_that_nothing_registers() {
     Machine::sandboxed().diagnoses_and_cures(
+        1,
         "error unregistered-driver",
         "libpocl.so.2",
         &["proven", "libpocl.so.2 | ", "/etc/OpenCL/vendors/pocl.icd"],

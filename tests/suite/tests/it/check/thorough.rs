@@ -13,7 +13,7 @@ fn with_status<'o>(outcome: &'o Outcome, status: &str) -> Vec<&'o str> {
 }
 
 #[test]
-#[ignore = "needs PoCL, Rusticl, Oclgrind, ocl-icd and bubblewrap"]
+#[ignore = "needs PoCL, Rusticl, Oclgrind and ocl-icd"]
 fn real_drivers_pass_and_skip_only_what_they_lack() {
     for (driver, skipped) in [
         (real::pocl(), &["fp16"][..]),
@@ -45,7 +45,7 @@ fn only_fails(test: &str, code: &str, driver: PathBuf, mut script: Value) {
         outcome.text
     );
     let said = if code == "wrong-result" { "element " } else { "returned" };
-    outcome.only(&format!("error {code}"), "libcorrupt.so", &[&format!("test `{test}`"), said]);
+    outcome.only(1, &format!("error {code}"), "libcorrupt.so", &[&format!("test `{test}`"), said]);
 }
 
 #[test]

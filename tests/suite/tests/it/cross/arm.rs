@@ -55,8 +55,8 @@ fn verifies_pocl(board: &Board) {
     machine.set("QEMU_SET_ENV", format!("LD_LIBRARY_PATH={}", libraries.display()));
     let mut command = machine.command(board.emulator);
     command.arg(diag).args(["--format", "json", "--timeout", "200"]);
-    let outcome = Outcome::new(&mut command, Some(machine.path("")));
-    assert_eq!(outcome.expect(&[]).statuses("libpocl"), ["pass"]);
+    let outcome = Outcome::new(&mut command);
+    assert_eq!(outcome.expect(0, &[]).statuses("libpocl"), ["pass"]);
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn finds_a_dependency_missing_from_an_arm64_image() {
     let image = machine.path("image");
     run(Command::new("cp").arg("-a").arg(real::tool("arm64")).arg(&image));
     let check = || machine.json(&["check", "--root", image.to_str().unwrap()]);
-    check().expect(&[]);
+    check().expect(0, &[]);
     std::fs::remove_file(image.join("usr/lib/aarch64-linux-gnu/libhwloc.so.15")).unwrap();
-    check().only("error dependency-missing", "", &["libhwloc.so.15", "libpocl"]);
+    check().only(1, "error dependency-missing", "", &["libhwloc.so.15", "libpocl"]);
 }

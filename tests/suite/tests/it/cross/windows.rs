@@ -10,7 +10,7 @@ fn runs_the_kernel_through_wines_loader_and_on_a_registered_dll() {
     wine.install_fake("good.dll", json!({}));
     wine.register("good.dll", 64, "REG_DWORD", "0");
     let outcome = wine.json(&[]);
-    assert_eq!(outcome.expect(&[]).statuses("good.dll"), ["pass"]);
+    assert_eq!(outcome.expect(0, &[]).statuses("good.dll"), ["pass"]);
     assert_eq!(outcome.statuses("OpenCL.dll"), ["pass"], "{}", outcome.text);
     outcome.prints(&["Portable Computing Language", "Wine"]);
 }
@@ -21,11 +21,11 @@ fn a_leftover_stub_in_either_view_goes_with_the_printed_command() {
     let wine = Wine::new();
     for view in [64, 32] {
         wine.register("OpenCLDriverStub.dll", view, "REG_DWORD", "0");
-        let finding = wine.json(&[]).only("warning leftover-test-entry", "", &[]);
+        let finding = wine.json(&[]).only(0, "warning leftover-test-entry", "", &[]);
         let expected =
             format!(r#"reg delete "{VENDORS}" /v "C:\vendor\OpenCLDriverStub.dll" /f /reg:{view}"#);
         assert_eq!(finding["commands"], json!([expected]));
-        wine.follow(&finding).json(&[]).expect(&[]);
+        wine.follow(&finding).json(&[]).expect(0, &[]);
     }
 }
 
@@ -35,9 +35,14 @@ fn survives_a_crash_and_a_hang() {
     let wine = Wine::new();
     wine.register("bad.dll", 64, "REG_DWORD", "0");
     wine.install_fake("bad.dll", fault("clBuildProgram", "crash"));
-    wine.json(&[]).only("error driver-crash", "bad.dll", &["clBuildProgram", "ACCESS_VIOLATION"]);
+    wine.json(&[]).only(
+        1,
+        "error driver-crash",
+        "bad.dll",
+        &["clBuildProgram", "ACCESS_VIOLATION"],
+    );
     wine.install_fake("bad.dll", fault("clCreateContext", "hang"));
-    wine.json(&["--timeout", "10"]).only("error driver-hang", "bad.dll", &["clCreateContext"]);
+    wine.json(&["--timeout", "10"]).only(1, "error driver-hang", "bad.dll", &["clCreateContext"]);
 }
 
 #[test]
@@ -72,7 +77,7 @@ fn names_disabled_mistyped_and_hidden_values() {
     wine.register("a.dll", 64, "REG_SZ", "enabled");
     wine.register("b.dll", 64, "REG_DWORD", "0");
     let finding = wine.json(&[]).names("icd-malformed", "", &["REG_SZ", "b.dll"]).clone();
-    assert_eq!(wine.follow(&finding).json(&[]).expect(&[]).statuses("vendor"), ["pass", "pass"]);
+    assert_eq!(wine.follow(&finding).json(&[]).expect(0, &[]).statuses("vendor"), ["pass", "pass"]);
 }
 
 #[test]
@@ -83,7 +88,7 @@ fn names_one_driver_in_two_versions() {
         wine.install_fake(name, json!({}));
         wine.register(name, 64, "REG_DWORD", "0");
     }
-    wine.json(&[]).expect(&["warning duplicate-driver"]);
+    wine.json(&[]).expect(0, &["warning duplicate-driver"]);
 }
 
 #[test]
@@ -109,6 +114,6 @@ fn repairs_the_registry_and_restores_it() {
     let (original, fix) =
         (values(), |flag| wine.json(&["fix", flag, "--state-dir", r"C:\vendor\state"]));
     assert_eq!(fix("--apply").list("changes").len(), 3);
-    wine.json(&[]).expect(&[]);
+    wine.json(&[]).expect(0, &[]);
     assert_eq!((fix("--undo").status, values()), (0, original));
 }

@@ -83,7 +83,7 @@ impl Wine {
     pub fn json(&self, arguments: &[&str]) -> Outcome {
         let mut command = self.command();
         command.arg(r"C:\vendor\diag.exe").args(arguments).args(["--format", "json"]);
-        Outcome::new(&mut command, None)
+        Outcome::new(&mut command)
     }
 
     /// Pastes a finding's commands into `cmd.exe`.
