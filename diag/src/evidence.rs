@@ -183,9 +183,19 @@ impl Evidence {
         })
     }
 
-    /// The platform as programs see it, if they do.
+    /// The platform as programs see it, if they do. One driver can give several platforms one name.
     pub fn as_listed(&self, platform: &Platform) -> Option<&Platform> {
-        self.application.as_ref()?.platforms.iter().find(|listed| listed.is(platform))
+        let alike = self.application.as_ref()?.platforms.iter().filter(|it| it.is(platform));
+        let names = |platform: &Platform| -> Vec<String> {
+            platform.devices.iter().map(|device| device.name.clone()).collect()
+        };
+        alike.max_by_key(|listed| (names(listed) == names(platform), listed.devices.len()))
+    }
+
+    /// Whether a GPU passed. A simulator that claims every type is none.
+    pub fn any_gpu_passed(&self) -> bool {
+        let mut devices = self.runs().flat_map(|(_, run)| run.devices());
+        devices.any(|device| device.passed() && device.kind_name() == "gpu")
     }
 }
 
@@ -245,13 +255,13 @@ impl Driver {
 
     /// Whether `view` lacks some of the devices that this driver has when loaded alone.
     pub fn is_lost_in(&self, view: &Run) -> bool {
-        let listed = |platform: &Platform| {
-            view.platforms
-                .iter()
-                .find(|listed| listed.is(platform))
-                .map_or(0, |listed| listed.devices.len())
+        let devices_on = |platforms: &[Platform], like: &Platform| -> usize {
+            platforms.iter().filter(|it| it.is(like)).map(|it| it.devices.len()).sum()
         };
-        self.platforms().any(|platform| listed(platform) < platform.devices.len())
+        let Some(own) = &self.run else { return false };
+        own.platforms
+            .iter()
+            .any(|like| devices_on(&view.platforms, like) < devices_on(&own.platforms, like))
     }
 
     pub fn passed(&self) -> bool {

@@ -4,6 +4,7 @@
 
 use super::channel::{send, step};
 use super::{announce, survey, system};
+use crate::facts::LayerEntry;
 use crate::probe::protocol::{Job, LOADING, Message, Route};
 use crate::probe::record::{self, Answer, IcdPart, Opened, Refusal};
 use crate::properties::{self, Property};
@@ -47,12 +48,12 @@ type Query = unsafe extern "system" fn(u32, usize, *mut c_void, *mut usize) -> i
 fn accept_layer(library: &Library) -> Result<(), Refusal> {
     use opencl_sys::cl_layer::{CL_LAYER_API_VERSION, CL_LAYER_API_VERSION_100};
     let refuse = |reason: &str| Refusal::NotIcd { reason: reason.into(), standalone: false };
-    if [c"clInitLayer", c"clInitLayerWithProperties"]
-        .iter()
-        .all(|name| library.symbol(name).is_null())
-    {
+    let mut layer_entries = vec![LayerEntry::Plain, LayerEntry::WithProperties];
+    layer_entries.retain(|entry| !library.symbol(entry.name()).is_null());
+    if layer_entries.is_empty() {
         return Err(refuse("clInitLayer is not exported"));
     }
+    send(&Message::Opened(Opened { layer_entries, ..Opened::default() }));
     step("clGetLayerInfo");
     let mut version = 0u32;
     // SAFETY: the symbol must be null or have this signature, which the layer API gives it. The

@@ -16,6 +16,11 @@ const PREFACE: &str = "\
 | warning | It works now, but is a hazard |
 | note | Harmless |
 
+Hardware that its owner has chosen not to use is no error. While some GPU passes, another that is
+unbound, unsupported or out of reach is a note if it is integrated, and a warning if not. While any
+device passes, the entry of a vendor that has no usable GPU here is at most a warning, unless its
+driver crashes, hangs or is damaged. Use `--require` to say that more must work.
+
 One cause gives one finding, the most specific. Its consequences are not reported again.
 
 The checks of GPUs, kernel drivers and device nodes pass on a real NVIDIA H100, but have seen their

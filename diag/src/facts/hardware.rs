@@ -1,6 +1,6 @@
 //! GPUs, their kernel drivers and their device nodes.
 
-use crate::known::vendors::Vendor;
+use crate::known::vendors::{Generation, Integrated, Vendor};
 use serde::Serialize;
 use std::path::PathBuf;
 
@@ -11,6 +11,8 @@ pub struct Hardware {
     pub nvidia_module: Option<String>,
     /// Whether any program can have `nvidia-modprobe` create NVIDIA's missing nodes.
     pub nvidia_helper_works: bool,
+    /// The vendors that have a GPU divided into partitions.
+    pub partitioned: Vec<&'static str>,
 }
 
 #[derive(Debug, Serialize)]
@@ -48,6 +50,8 @@ pub enum Access {
     OwnerOnly(u32),
     /// It is for this group, which the account is not in.
     NotInGroup(String),
+    /// It is for this group, which the account is not in and which a directory service keeps.
+    NotInRemoteGroup(String),
     /// The account joined this group after this login began.
     StaleLogin(String),
     /// It is for a group that has no name here, as in a container.
@@ -78,9 +82,29 @@ impl Gpu {
         self.nodes.iter().any(|node| node.access == *access)
     }
 
-    /// Intel's integrated GPU is in most PCs, whether or not anyone wants to compute on it.
+    /// Whether it is part of the processor, and so here whether or not anyone wants to compute on it.
     pub fn is_integrated(&self) -> bool {
-        self.vendor.pci_id.is_none() || self.address.ends_with(":00:02.0")
+        match self.vendor.integrated {
+            Integrated::None => false,
+            Integrated::All => true,
+            Integrated::At(address) => self.address.ends_with(address),
+            Integrated::WithDeviceIds(ranges) => {
+                self.device_id.is_some_and(|id| ranges.iter().any(|range| range.contains(&id)))
+            }
+        }
+    }
+
+    /// Its generation, if the vendor's current runtime does not serve that.
+    pub fn old_generation(&self) -> Option<&'static Generation> {
+        let family = self.device_id? >> 8;
+        self.vendor.old_generations.iter().find(|old| old.families.contains(&family))
+    }
+
+    /// What `RUSTICL_ENABLE` must name, if Mesa can use it under its present kernel driver.
+    pub fn mesa_driver(&self) -> Option<&'static str> {
+        let Binding::Bound(bound) = &self.binding else { return None };
+        let (_, name) = self.vendor.mesa_drivers.iter().find(|(kernel, _)| kernel == bound)?;
+        Some(name)
     }
 }
 

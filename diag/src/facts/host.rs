@@ -16,6 +16,8 @@ pub struct Host {
     pub system: String,
     /// `ID` and `ID_LIKE` of `os-release`.
     pub distribution: Vec<String>,
+    /// The major number of `VERSION_ID`.
+    pub release: Option<u32>,
     pub kernel: String,
     pub architecture: String,
     pub user: String,
@@ -25,7 +27,8 @@ pub struct Host {
     pub variables: BTreeMap<String, OsString>,
     /// Directories whose contents do not last.
     pub temporary: Vec<PathBuf>,
-    pub in_container: bool,
+    /// What runs the container that this is, such as `docker` or `lxc`.
+    pub container: Option<String>,
     /// A setting in which OpenCL is restricted.
     pub confinement: Option<Confinement>,
     /// Directories that drivers write to and cannot use.
@@ -58,6 +61,10 @@ pub struct BadCache {
 }
 
 impl Host {
+    pub fn in_container(&self) -> bool {
+        self.container.is_some()
+    }
+
     /// A variable's value, for those that count as unset when empty.
     pub fn non_empty(&self, variable: &str) -> Option<&OsString> {
         self.variables.get(variable).filter(|value| !value.is_empty())

@@ -17,6 +17,8 @@ pub struct Library {
     pub defect: Option<Defect>,
     /// Libraries that this vendor's driver opens later, and that cannot be found.
     pub missing_companions: Vec<&'static str>,
+    /// Those that can.
+    pub companions: Vec<&'static str>,
 }
 
 /// What reading the files shows to be wrong.

@@ -16,18 +16,51 @@ pub struct Loader {
     pub variables: Vec<&'static str>,
     /// Whether it descends into subdirectories, as conda-forge's build does.
     pub recursive: bool,
+    /// The function that it starts a layer with.
+    pub layer_entry: LayerEntry,
+}
+
+/// A function that starts a layer. A loader skips a layer that lacks the one that it calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, serde::Deserialize)]
+pub enum LayerEntry {
+    Plain,
+    /// The Khronos loader's, since May 2026.
+    WithProperties,
+}
+
+impl LayerEntry {
+    pub fn name(self) -> &'static std::ffi::CStr {
+        match self {
+            Self::Plain => c"clInitLayer",
+            Self::WithProperties => c"clInitLayerWithProperties",
+        }
+    }
+
+    /// The one that the loader with these bytes calls by default.
+    pub fn of_loader(bytes: &[u8]) -> Self {
+        let is_new = crate::text::contains(bytes, &Self::WithProperties.name().to_string_lossy());
+        if is_new { Self::WithProperties } else { Self::Plain }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub enum LoaderKind {
     OclIcd,
     Khronos,
-    /// CUDA's, from an early Khronos release.
-    Nvidia,
+    /// A Khronos release from before June 2020, as vendors still ship it.
+    EarlyKhronos(Shipper),
     /// Not a loader: one vendor's whole implementation.
     Vendor,
     /// Not a loader: it passes calls to the host's OpenCL.
     Wine,
+}
+
+/// Whose package a copy of the Khronos loader is from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub enum Shipper {
+    Cuda,
+    Rocm,
+    Unknown,
 }
 
 impl LoaderKind {
@@ -35,7 +68,9 @@ impl LoaderKind {
         match self {
             Self::OclIcd => "ocl-icd",
             Self::Khronos => "Khronos loader",
-            Self::Nvidia => "NVIDIA's loader",
+            Self::EarlyKhronos(Shipper::Cuda) => "NVIDIA's loader",
+            Self::EarlyKhronos(Shipper::Rocm) => "ROCm's loader",
+            Self::EarlyKhronos(Shipper::Unknown) => "an early Khronos loader",
             Self::Vendor => "a vendor's own library",
             Self::Wine => "Wine's bridge to the host's OpenCL",
         }
@@ -47,7 +82,7 @@ impl LoaderKind {
     }
 
     pub fn follows_khronos(self) -> bool {
-        matches!(self, Self::Khronos | Self::Nvidia)
+        matches!(self, Self::Khronos | Self::EarlyKhronos(_))
     }
 }
 

@@ -13,12 +13,16 @@ pub const SEARCH: [&str; 5] = [
 ];
 
 /// Other variables that steer the loader, or which loader a program gets.
-const LOADER: [&str; 4] = [
+const LOADER: [&str; 5] = [
+    LEGACY_LAYERS,
     "OCL_ICD_DEFAULT_PLATFORM",
     "OCL_ICD_ASSUME_ICD_EXTENSION",
     "LD_LIBRARY_PATH",
     "PICOCL_LIBRARY",
 ];
+
+/// Makes the Khronos loader start layers in the old way.
+pub const LEGACY_LAYERS: &str = "OCL_ICD_FORCE_LEGACY_TERMINATION";
 
 /// Rusticl shows only the devices of the Mesa drivers that this names.
 pub const RUSTICL: &str = "RUSTICL_ENABLE";
@@ -34,8 +38,16 @@ pub const DEVICES: [&str; 6] = [
 ];
 
 /// Variables that say where things are. They are used, and never copied into a report wholesale.
-const PLACES: [&str; 7] =
-    ["HOME", "PATH", "TMPDIR", "XDG_CACHE_HOME", "POCL_CACHE_DIR", "SNAP", "XILINX_XRT"];
+const PLACES: [&str; 8] = [
+    "container",
+    "HOME",
+    "PATH",
+    "TMPDIR",
+    "XDG_CACHE_HOME",
+    "POCL_CACHE_DIR",
+    "SNAP",
+    "XILINX_XRT",
+];
 
 /// Those of them that are set.
 pub fn of_this_process() -> BTreeMap<String, OsString> {

@@ -31,6 +31,8 @@ pub struct Opened {
     pub api_level: Option<String>,
     /// The origin of each platform that a loader lists, in its order.
     pub order: Vec<Option<OsString>>,
+    /// The functions that a layer can be started with.
+    pub layer_entries: Vec<crate::facts::LayerEntry>,
 }
 
 /// Why a library gave no platforms.

@@ -4,15 +4,12 @@ use super::plan::{application_job, driver_job, without_drivers, without_layers};
 use super::protocol::{Job, Task};
 use super::record::{Device, Platform, Run};
 use crate::evidence::{Change, Driver, Evidence, Role};
-use crate::facts::{Defect, POCL_CACHE, Standing};
+use crate::facts::{Defect, Gpu, POCL_CACHE, Standing};
 use crate::known::{platforms, variables};
 use std::ffi::OsString;
 
 /// The most pairs of drivers that are tried together.
 const MOST_PAIRS: usize = 64;
-
-/// The Mesa drivers for GPUs that Rusticl can use.
-const RUSTICL_GPUS: &str = "radeonsi,iris,nouveau,panfrost,freedreno,asahi,v3d";
 
 /// The drivers not in use that are worth trying, because something is missing.
 pub fn spares(evidence: &Evidence) -> impl Iterator<Item = &Driver> {
@@ -74,10 +71,13 @@ fn variables_to_try(evidence: &Evidence, driver: &Driver) -> Vec<(&'static str, 
         );
     }
     if driver.is_platform(platforms::RUSTICL) {
+        let mut for_gpus: Vec<_> = evidence.unserved().filter_map(Gpu::mesa_driver).collect();
+        for_gpus.sort();
+        for_gpus.dedup();
         if driver.passed() && is_set(variables::RUSTICL) {
             tries.push((variables::RUSTICL, None));
-        } else if driver.is_idle() && evidence.unserved().next().is_some() {
-            tries.push(enabling(RUSTICL_GPUS));
+        } else if driver.is_idle() && !for_gpus.is_empty() {
+            tries.push(enabling(&for_gpus.join(",")));
         } else if driver.is_idle() && (!evidence.any_passed() || is_set(variables::RUSTICL)) {
             tries.push(enabling("llvmpipe"));
         }

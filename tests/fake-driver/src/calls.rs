@@ -8,7 +8,7 @@ use opencl_sys::*;
 use picocl_ffi::Call::{self, *};
 use std::collections::BTreeMap;
 use std::ptr::copy;
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::time::SystemTime;
 
 /// A handle or address, or a failing status.
@@ -32,7 +32,10 @@ pub unsafe fn run(call: Call, arguments: &[u64]) -> Reply {
     // SAFETY: each pointer is used as the specification describes it, and the caller vouches for it.
     unsafe {
         match (call, arguments) {
-            (clGetPlatformIDs, &[room, out, count]) => list(&[*PLATFORM], room, out, count),
+            (clGetPlatformIDs, &[room, out, count]) => list(&platforms(), room, out, count),
+            (clGetDeviceIDs, &[platform, _, room, out, count]) if platform == SECOND.0 => {
+                list(&SECOND.1, room, out, count)
+            }
             (clGetDeviceIDs, &[_, kind, room, out, count]) => {
                 list(&devices(kind), room, out, count)
             }
@@ -171,6 +174,19 @@ fn multiply(kernel: Handle, items: usize) {
         let flip = u32::from(SCRIPT.kernel == Kernel::Miscomputes(index));
         // SAFETY: the addresses must be inside live, aligned buffers, which `at` and `Memory` ensure.
         unsafe { *element(c) = f32::from_bits((*element(a) * *element(b)).to_bits() ^ flip) };
+    }
+}
+
+/// The second platform, and its devices.
+static SECOND: LazyLock<(Handle, Vec<Handle>)> = LazyLock::new(|| {
+    let count = SCRIPT.second_platform.unwrap_or(0);
+    (objects::header(), std::iter::repeat_with(objects::header).take(count).collect())
+});
+
+fn platforms() -> Vec<Handle> {
+    match SCRIPT.second_platform {
+        Some(_) => vec![*PLATFORM, SECOND.0],
+        None => vec![*PLATFORM],
     }
 }
 

@@ -22,6 +22,8 @@ pub fn beside(extension: &str) -> PathBuf {
 pub struct Script {
     /// How many devices it lists; one if unset.
     pub devices: Option<usize>,
+    /// It has a second platform of the same name, with this many devices.
+    pub second_platform: Option<usize>,
     /// It lists one more device each time it is asked.
     pub growing: bool,
     /// It lists no device unless this variable has this value, or with `null` is unset.

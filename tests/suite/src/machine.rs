@@ -214,7 +214,19 @@ impl Machine {
 
     /// Stages a PCI GPU in the `sys` under `root`, bound to a kernel driver or to none.
     pub fn gpu(&self, root: &str, vendor: u32, device: u32, driver: Option<&str>) {
-        let directory = Path::new(root).join("sys/bus/pci/devices/0000:01:00.0");
+        self.gpu_at(root, "0000:01:00.0", vendor, device, driver);
+    }
+
+    /// As [`Machine::gpu`], at this PCI address.
+    pub fn gpu_at(
+        &self,
+        root: &str,
+        address: &str,
+        vendor: u32,
+        device: u32,
+        driver: Option<&str>,
+    ) {
+        let directory = Path::new(root).join("sys/bus/pci/devices").join(address);
         for (name, value) in [("class", 0x03_0000), ("vendor", vendor), ("device", device)] {
             self.write(directory.join(name), format!("{value:#06x}\n"));
         }

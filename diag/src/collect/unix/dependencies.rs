@@ -30,11 +30,12 @@ pub fn inspect(linker: &Linker<'_>, name: &OsStr, asker: &Asker) -> Library {
                 || linker.root.exists(hit.path.with_file_name(name))
         };
         let groups = library.vendor().map_or(&[][..], |vendor| vendor.companions);
-        library.missing_companions = groups
-            .iter()
-            .filter(|group| !group.iter().any(is_found))
-            .map(|group| group[0])
-            .collect();
+        for group in groups {
+            match group.iter().copied().find(is_found) {
+                Some(found) => library.companions.push(found),
+                None => library.missing_companions.push(group[0]),
+            }
+        }
     }
     library.defect = walk.tree(hit, asker).err();
     library.relies_on = walk.relies_on_variable.then(|| PATH_VARIABLE.into());

@@ -182,6 +182,29 @@ impl Target {
             .collect()
     }
 
+    /// glibc's names for this processor's levels, the highest first.
+    pub fn levels(self) -> &'static [&'static str] {
+        match self.machine {
+            elf::EM_X86_64 => &["x86-64-v4", "x86-64-v3", "x86-64-v2"],
+            elf::EM_PPC64 => &["power10", "power9"],
+            elf::EM_S390 => &["z16", "z15", "z14", "z13"],
+            _ => &[],
+        }
+    }
+
+    /// What `$PLATFORM` may stand for.
+    pub fn platforms(self) -> &'static [&'static str] {
+        match self.machine {
+            elf::EM_X86_64 => &["x86_64", "haswell", "xeon_phi"],
+            elf::EM_386 => &["i686", "i586"],
+            elf::EM_AARCH64 => &["aarch64"],
+            elf::EM_ARM => &["v7l", "v8l", "v6l"],
+            elf::EM_PPC64 => &["power8", "power9", "power10"],
+            elf::EM_S390 => &["z13", "z14", "z15", "z16"],
+            _ => &[""],
+        }
+    }
+
     /// Whether one machine commonly runs programs of both targets.
     pub fn is_sibling_of(self, other: Self) -> bool {
         let family = |target: Self| target.facts().map(|(_, _, family)| family);

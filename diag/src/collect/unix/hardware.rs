@@ -1,6 +1,6 @@
 //! Finding GPUs in sysfs, and whether this user can open their nodes.
 
-use super::host::account;
+use super::accounts;
 use super::root::Root;
 use crate::facts::{Access, Binding, Gpu, Hardware, Node};
 use crate::known::vendors::{self, Vendor};
@@ -39,7 +39,11 @@ pub fn read(root: &Root) -> Hardware {
         root.metadata("/usr/bin/nvidia-modprobe").is_ok_and(|helper| helper.mode() & 0o4000 != 0);
     let may_gain_rights =
         root.text("/proc/self/status").is_none_or(|status| !status.contains("NoNewPrivs:\t1"));
-    Hardware { gpus, nvidia_module, nvidia_helper_works: is_setuid && may_gain_rights }
+    let is_partitioned = |vendor: &&Vendor| {
+        vendor.partitions.as_ref().is_some_and(|partitions| !root.glob(partitions.files).is_empty())
+    };
+    let partitioned = vendors::ALL.into_iter().filter(is_partitioned).map(|it| it.name).collect();
+    Hardware { gpus, nvidia_module, nvidia_helper_works: is_setuid && may_gain_rights, partitioned }
 }
 
 fn pci_gpu(root: &Root, device: &Path) -> Option<Gpu> {
@@ -112,12 +116,14 @@ fn nodes(root: &Root, vendor: &Vendor, render: Option<PathBuf>) -> Vec<Node> {
 
 /// Asks the kernel without opening the node, which would wake the GPU or hang on a stuck one.
 fn node(root: &Root, path: PathBuf) -> Node {
-    let (Ok(located), Ok(file)) = (root.locate(&path), root.metadata(&path)) else {
-        return Node { path, access: Access::Missing };
+    let (located, file) = match (root.locate(&path), root.metadata(&path)) {
+        (Ok(located), Ok(file)) => (located, file),
+        (_, Err(error)) if error.kind() == std::io::ErrorKind::PermissionDenied => {
+            return Node { path, access: Access::Forbidden };
+        }
+        _ => return Node { path, access: Access::Missing },
     };
     let allows = |bits: u32| file.mode() & bits == bits;
-    let group = account(root, "/etc/group", file.gid());
-    let user = account(root, "/etc/passwd", process::geteuid().as_raw());
     let mut groups =
         process::getgroups().unwrap_or_default().into_iter().chain([process::getegid()]);
     let in_group = groups.any(|gid| gid.as_raw() == file.gid());
@@ -125,24 +131,24 @@ fn node(root: &Root, path: PathBuf) -> Node {
         || process::geteuid().as_raw() == file.uid()
         || in_group
         || allows(0o006);
-    let is_listed = |row: &[String]| {
-        user.iter()
-            .zip(row.get(3))
-            .any(|(user, members)| members.split(',').any(|member| member == user[0]))
+    // Asked only when it matters, because a directory service can be slow.
+    let group = || {
+        accounts::group(root, file.gid(), &accounts::user_name(root, process::geteuid().as_raw()))
     };
 
     let wanted = fs::Access::READ_OK | fs::Access::WRITE_OK;
-    let access = match (fs::accessat(fs::CWD, &located, wanted, super::AS_EFFECTIVE_USER), group) {
-        (Ok(()), Some(group)) if !by_mode => Access::ThroughAcl(group[0].clone()),
+    let access = match fs::accessat(fs::CWD, &located, wanted, super::AS_EFFECTIVE_USER) {
+        Ok(()) if !by_mode => group().map_or(Access::Granted, |it| Access::ThroughAcl(it.name)),
         // An image may be mounted read-only.
-        (Ok(()) | Err(Errno::ROFS), _) => Access::Granted,
-        (Err(Errno::ACCESS), _) if !allows(0o060) => Access::OwnerOnly(file.mode() & 0o777),
-        (Err(Errno::ACCESS), None) if !in_group => Access::UnnamedGroup(file.gid()),
-        (Err(Errno::ACCESS), Some(group)) if !in_group && is_listed(&group) => {
-            Access::StaleLogin(group[0].clone())
-        }
-        (Err(Errno::ACCESS), Some(group)) if !in_group => Access::NotInGroup(group[0].clone()),
-        (Err(_), _) => Access::Forbidden,
+        Ok(()) | Err(Errno::ROFS) => Access::Granted,
+        Err(Errno::ACCESS) if !allows(0o060) => Access::OwnerOnly(file.mode() & 0o777),
+        Err(Errno::ACCESS) if !in_group => match group() {
+            None => Access::UnnamedGroup(file.gid()),
+            Some(group) if group.has_user => Access::StaleLogin(group.name),
+            Some(group) if group.is_local => Access::NotInGroup(group.name),
+            Some(group) => Access::NotInRemoteGroup(group.name),
+        },
+        Err(_) => Access::Forbidden,
     };
     Node { path, access }
 }

@@ -24,8 +24,8 @@ pub fn read(root: &Root) -> Host {
             .split_whitespace()
             .map(String::from)
             .collect(),
-        user: account(root, "/etc/passwd", uid.as_raw())
-            .map_or_else(|| uid.as_raw().to_string(), |row| row[0].clone()),
+        release: field("VERSION_ID").split('.').next().and_then(|major| major.parse().ok()),
+        user: super::accounts::user_name(root, uid.as_raw()),
         privileged: uid.is_root(),
         temporary: ["/tmp", "/var/tmp", "/dev/shm", "/private/tmp"].map(Into::into).into(),
         ..Host::default()
@@ -41,11 +41,4 @@ pub fn read(root: &Root) -> Host {
         host.temporary.extend(Some(std::env::temp_dir()).filter(|path| path.parent().is_some()));
     }
     host
-}
-
-/// The fields of the row for `id` in `/etc/passwd` or `/etc/group`.
-pub fn account(root: &Root, file: &str, id: u32) -> Option<Vec<String>> {
-    let text = root.text(file)?;
-    let mut rows = text.lines().map(|line| line.split(':').map(printable).collect::<Vec<_>>());
-    rows.find(|row| row.get(2) == Some(&id.to_string()))
 }

@@ -44,6 +44,8 @@ pub struct Linker<'r> {
     pub target: Target,
     pub depth: Depth,
     is_musl: bool,
+    /// The `glibc-hwcaps` subdirectories that are searched before each directory.
+    levels: Vec<&'static str>,
     library_path: Vec<PathBuf>,
     cache: Vec<u8>,
     system: Vec<PathBuf>,
@@ -106,6 +108,9 @@ impl<'r> Linker<'r> {
         for directory in target.library_directories() {
             system.extend(bases.iter().map(|base| Path::new(base).join(&directory)));
         }
+        let mut levels = if is_musl { Vec::new() } else { target.levels().to_vec() };
+        // An image may run on any processor.
+        levels.retain(|level| root.image.is_some() || this_processor_has(level));
         let library_path = host.non_empty(PATH_VARIABLE);
         let library_path = library_path.iter().flat_map(std::env::split_paths).collect();
         Ok(Self {
@@ -113,6 +118,7 @@ impl<'r> Linker<'r> {
             target,
             depth,
             is_musl,
+            levels,
             library_path,
             cache,
             system,
@@ -140,22 +146,25 @@ impl<'r> Linker<'r> {
         Asker { rpath, runpath }
     }
 
-    /// Replaces the dynamic linker's `$ORIGIN` and `$LIB` in a name that `asker` uses.
+    /// Replaces the dynamic linker's `$ORIGIN`, `$LIB` and `$PLATFORM` in a name that `asker` uses.
+    /// The last two depend on the machine, so the first values that lead somewhere are taken.
     pub fn expand(&self, name: &OsStr, asker: &Path) -> OsString {
         let Some(text) = name.to_str().filter(|text| text.contains('$')) else {
             return name.into();
         };
-        let origin = asker.parent().unwrap_or(asker).to_string_lossy();
-        let text = text.replace("${ORIGIN}", &origin).replace("$ORIGIN", &origin);
-        let with =
-            |directory: &String| text.replace("${LIB}", directory).replace("$LIB", directory);
-        self.target
-            .library_directories()
-            .iter()
-            .map(with)
-            .find(|path| self.root.exists(path))
-            .unwrap_or(text)
-            .into()
+        let substitute = |text: &str, token: &str, value: &str| {
+            text.replace(&format!("${{{token}}}"), value).replace(&format!("${token}"), value)
+        };
+        let text = substitute(text, "ORIGIN", &asker.parent().unwrap_or(asker).to_string_lossy());
+        for directory in self.target.library_directories() {
+            for platform in self.target.platforms() {
+                let path = substitute(&substitute(&text, "LIB", &directory), "PLATFORM", platform);
+                if self.root.exists(&path) {
+                    return path.into();
+                }
+            }
+        }
+        text.into()
     }
 
     /// Every file that the search for `name` meets, in order, usable or not.
@@ -165,10 +174,15 @@ impl<'r> Linker<'r> {
             places.push((PathBuf::from(name), false));
         } else {
             let within = |directories: &[PathBuf], by_variable| {
-                directories
-                    .iter()
-                    .map(|directory| (directory.join(name), by_variable))
-                    .collect::<Vec<_>>()
+                let mut places = Vec::new();
+                for directory in directories {
+                    for level in &self.levels {
+                        let tuned = directory.join("glibc-hwcaps").join(level);
+                        places.push((tuned.join(name), by_variable));
+                    }
+                    places.push((directory.join(name), by_variable));
+                }
+                places
             };
             places.extend(within(if asker.runpath.is_none() { &asker.rpath } else { &[] }, false));
             places.extend(within(&self.library_path, true));
@@ -265,6 +279,18 @@ impl<'r> Linker<'r> {
         } else {
             Ok(Rc::new(file))
         }
+    }
+}
+
+fn this_processor_has(level: &str) -> bool {
+    match level {
+        #[cfg(target_arch = "x86_64")]
+        "x86-64-v4" => is_x86_feature_detected!("avx512vl"),
+        #[cfg(target_arch = "x86_64")]
+        "x86-64-v3" => is_x86_feature_detected!("avx2"),
+        #[cfg(target_arch = "x86_64")]
+        "x86-64-v2" => is_x86_feature_detected!("sse4.2"),
+        _ => true,
     }
 }
 

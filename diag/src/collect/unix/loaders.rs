@@ -2,7 +2,7 @@
 
 use super::dependencies;
 use super::linker::{Asker, Linker, PATH_VARIABLE};
-use crate::facts::{Defect, Host, Library, Loader, LoaderKind};
+use crate::facts::{Defect, Host, LayerEntry, Library, Loader, LoaderKind, Shipper};
 use crate::known::{SYSTEM_VENDORS, variables};
 use crate::text::os_string;
 use picocl::ffi::{LIBRARY_NAMES, LIBRARY_VARIABLE};
@@ -63,7 +63,7 @@ pub fn identify(linker: &Linker<'_>, library: Library) -> Loader {
     let kind = if variables.contains(&"OPENCL_VENDOR_PATH") {
         LoaderKind::OclIcd
     } else if with_slash.is_some() {
-        LoaderKind::Nvidia
+        LoaderKind::EarlyKhronos(shipper(&library, &bytes))
     } else if variables.contains(&"OCL_ICD_FILENAMES") || plain.is_some() {
         LoaderKind::Khronos
     } else {
@@ -79,8 +79,24 @@ pub fn identify(linker: &Linker<'_>, library: Library) -> Loader {
         kind,
         layers: directory("/layers"),
         recursive: in_conda && kind == LoaderKind::OclIcd,
+        layer_entry: LayerEntry::of_loader(&bytes),
         vendors,
         variables,
         library,
+    }
+}
+
+/// Vendors ship the same code, so only its place or the name of its debugging file tells whose it is.
+fn shipper(library: &Library, bytes: &[u8]) -> Shipper {
+    let is_under = |start: &str| {
+        let mut parts = library.paths().flatten();
+        parts.any(|part| part.as_encoded_bytes().starts_with(start.as_bytes()))
+    };
+    if is_under("rocm") || is_under("amdgpu") {
+        Shipper::Rocm
+    } else if is_under("cuda") || crate::text::contains(bytes, "libOpenCL.so.1.1.dbg") {
+        Shipper::Cuda
+    } else {
+        Shipper::Unknown
     }
 }

@@ -1,5 +1,6 @@
 //! Collecting facts on Linux and other Unix systems.
 
+mod accounts;
 mod dependencies;
 mod elf;
 mod entries;
@@ -65,6 +66,7 @@ fn apple(mut host: Host) -> Facts {
         layers: None,
         variables: Vec::new(),
         recursive: false,
+        layer_entry: crate::facts::LayerEntry::Plain,
     };
     Facts { host, loaders: vec![loader], ..Facts::default() }
 }

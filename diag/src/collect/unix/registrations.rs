@@ -81,7 +81,7 @@ fn vendors_mistake(
 ) -> Option<&'static str> {
     let bytes = value.as_encoded_bytes();
     if linker.root.is_directory(value.as_ref()) {
-        (kind == LoaderKind::Nvidia && !bytes.ends_with(b"/"))
+        (matches!(kind, LoaderKind::EarlyKhronos(_)) && !bytes.ends_with(b"/"))
             .then_some("this loader needs the directory to end in `/`")
     } else if bytes.is_empty() {
         Some("it is empty, and this loader then looks nowhere")

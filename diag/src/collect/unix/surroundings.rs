@@ -6,8 +6,7 @@ use rustix::fs::{self, Access};
 use std::path::{Path, PathBuf};
 
 pub fn read(root: &Root, host: &mut Host) {
-    let is_pod = root.exists("/var/run/secrets/kubernetes.io");
-    host.in_container = is_pod || root.exists("/.dockerenv") || root.exists("/run/.containerenv");
+    host.container = container(root, host);
     host.confinement = confinement(root, host);
     if root.image.is_none() {
         host.bad_caches = bad_caches(host);
@@ -24,6 +23,24 @@ pub fn read(root: &Root, host: &mut Host) {
         host.linker_directory =
             ["/usr/bin", "/usr/local/bin"].map(PathBuf::from).into_iter().find(has_linker);
     }
+}
+
+fn container(root: &Root, host: &Host) -> Option<String> {
+    const MARKS: [(&str, &str); 5] = [
+        ("/var/run/secrets/kubernetes.io", "kubernetes"),
+        ("/.dockerenv", "docker"),
+        ("/run/.containerenv", "podman"),
+        ("/.singularity.d", "apptainer"),
+        ("/dev/.lxc", "lxc"),
+    ];
+    if let Some((_, manager)) = MARKS.iter().find(|(mark, _)| root.exists(mark)) {
+        return Some(manager.to_string());
+    }
+    // A manager sets the variable for the first process, and systemd copies it to the file.
+    let declared = host.non_empty("container").map(crate::text::shown);
+    let stored = || root.text("/run/systemd/container").map(crate::text::printable);
+    // These two are confinements, with findings of their own.
+    declared.or_else(stored).filter(|manager| !["wsl", "flatpak"].contains(&&**manager))
 }
 
 fn confinement(root: &Root, host: &Host) -> Option<Confinement> {

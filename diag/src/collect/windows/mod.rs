@@ -113,7 +113,15 @@ fn identify(host: &Host, library: Library) -> Loader {
         .into_iter()
         .filter(|name| !host.privileged && contains(&bytes, name))
         .collect();
-    Loader { library, kind, vendors: PathBuf::new(), layers: None, variables, recursive: false }
+    Loader {
+        library,
+        kind,
+        vendors: PathBuf::new(),
+        layers: None,
+        variables,
+        recursive: false,
+        layer_entry: LayerEntry::of_loader(&bytes),
+    }
 }
 
 #[allow(unsafe_code)]

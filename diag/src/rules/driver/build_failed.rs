@@ -18,25 +18,23 @@ Install what the log names, or move to a newer driver.",
 pub const CALLS: [Call; 3] =
     [Call::clCreateProgramWithSource, Call::clBuildProgram, Call::clCreateKernel];
 
-/// Text in a log, and the fix that it points to.
-const KNOWN_LOGS: [(&str, &str); 4] = [
+/// What compilers say of a file that they cannot open.
+const ABSENT: [&str; 3] = ["not found", "No such file", "cannot open"];
+
+/// Part of the name of a file that a log may say is absent, and the fix.
+const KNOWN_FILES: [(&str, &str); 3] = [
     (
         "mesa3d.bc",
         "Install libclc. If it is installed, Clover does not know this GPU: use Rusticl or ROCm instead.",
     ),
     ("opencl-c", "Install the headers of the clang version that the driver was built with."),
     ("clc/clc.h", "Install libclc's development files."),
-    (
-        "unknown target CPU",
-        "The driver's LLVM does not know this processor. Install a build on a newer LLVM.",
-    ),
 ];
 
 fn check(evidence: &Evidence, findings: &mut Findings) {
     super::report_devices(evidence, findings, |driver, run, device| {
         let Outcome::Failed { error, build_log } = &device.outcome else { return None };
-        let said = |text: &str| build_log.iter().chain(&run.output).any(|line| line.contains(text));
-        let advice = KNOWN_LOGS.iter().find(|(text, _)| said(text)).map(|&(_, advice)| advice);
+        let advice = build_log.iter().chain(&run.output).find_map(|line| advice(line));
         error.is_from(&CALLS).then(|| {
             Finding::error(
                 driver.label(),
@@ -47,4 +45,14 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
             .fix(advice.unwrap_or("Reinstall the driver together with its compiler packages."), [])
         })
     });
+}
+
+fn advice(line: &str) -> Option<&'static str> {
+    if line.contains("unknown target CPU") {
+        return Some(
+            "The driver's LLVM does not know this processor. Install a build on a newer LLVM.",
+        );
+    }
+    let (_, advice) = KNOWN_FILES.iter().find(|(file, _)| line.contains(file))?;
+    ABSENT.iter().any(|phrase| line.contains(phrase)).then_some(advice)
 }

@@ -1,7 +1,7 @@
 use crate::evidence::{Driver, Evidence};
-use crate::finding::Finding;
+use crate::finding::{Finding, Severity};
 use crate::known::vendors;
-use crate::rules::host::is_withheld;
+use crate::rules::host::severity;
 use crate::rules::{Findings, Rule};
 
 pub const RULE: Rule = Rule {
@@ -21,7 +21,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
         let vendor = driver.library.vendor();
         let has_hardware = evidence
             .unserved()
-            .any(|gpu| Some(gpu.vendor) == vendor && !is_withheld(evidence, gpu))
+            .any(|gpu| Some(gpu.vendor) == vendor && severity(evidence, gpu) == Severity::Error)
             || vendor == Some(&vendors::XILINX);
         let missing = missing(evidence, driver);
         if (driver.is_broken() || (driver.is_idle() && has_hardware)) && !missing.is_empty() {

@@ -3,6 +3,7 @@ use crate::evidence::{Driver, Evidence};
 use crate::finding::{Finding, Severity};
 use crate::known::packages;
 use crate::probe::record::{Device, Outcome, Platform, Refusal, Run};
+use crate::rules::host::soften;
 use crate::rules::{Findings, Rule, Symptom};
 
 pub const RULE: Rule = Rule {
@@ -25,7 +26,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
             let finding = Finding::error(driver.label(), format!("the driver cannot list its devices: {fault}"))
                 .evidence(run.printed())
                 .fix("Check that its kernel driver is loaded and of the same release, then reinstall it.", []);
-            findings.blame(driver, finding);
+            findings.blame(driver, soften(evidence, driver, finding));
         } else if run.devices().all(|device| matches!(device.outcome, Outcome::NoCompiler)) {
             idle.push((driver, run));
         }

@@ -19,7 +19,10 @@ hardware with the fault.",
 
 fn check(evidence: &Evidence, findings: &mut Findings) {
     super::report_each_gpu(evidence, findings, |gpu, severity| {
-        let wanted = gpu.vendor.kernel_drivers;
+        let mut wanted = gpu.vendor.kernel_drivers.to_vec();
+        if wanted.is_empty() {
+            wanted.extend(gpu.vendor.mesa_drivers.iter().map(|(kernel, _)| kernel));
+        }
         // Mesa can use the others, so they are wrong only for the vendor's own runtime.
         let is_wrong = gpu.is_passed_through() || super::runtimes(evidence, gpu).next().is_some();
         let (message, action) = match &gpu.binding {
@@ -32,10 +35,13 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
             }
             _ => return None,
         };
-        let advice = format!(
+        let mut advice = format!(
             "Bind it to {}. Check /proc/cmdline and /etc/modprobe.d for a blacklist.",
             wanted.join(" or ")
         );
+        if let Some(driver) = gpu.mesa_driver() {
+            advice += &format!(" Or keep this one, and use Mesa with RUSTICL_ENABLE={driver}.");
+        }
         Some(Finding::new(severity, gpu, message).fix(advice, action))
     });
 }

@@ -33,7 +33,11 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
     else {
         return;
     };
-    super::report_gpus(evidence, findings, |gpu, severity| {
+    super::report_gpus(evidence, findings, |gpu, usual| {
+        // Nobody chooses this, so another vendor's GPU does not excuse it.
+        let is_lost =
+            !super::is_withheld(evidence, gpu) && super::runtimes(evidence, gpu).next().is_some();
+        let severity = usual.unless(is_lost);
         let finding = Finding::new(
             severity,
             &file,

@@ -12,8 +12,8 @@ pub const RULE: Rule = Rule {
 A device node that the GPU's runtime opens does not exist. In a container, the device was not \
 passed in. On NVIDIA, `/dev/nvidia-uvm` appears only once root or a setuid `nvidia-modprobe` \
 creates it, so OpenCL fails after each boot until root has run something. `diag` looks before it \
-loads any driver, and warns if its own run as root cured the fault. It is a note for a container that \
-was given only some GPUs, or that was given none, works on another device and has no NVIDIA runtime.
+loads any driver, and warns if its own run as root cured the fault. A GPU that a \
+working container was not given is a note, or a warning if NVIDIA's runtime is registered for it.
 
 Pass the nodes to the container, or create them at boot. This check has run only on staged files, \
 never on real hardware with the fault.",
@@ -30,7 +30,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
         *gpu.vendor == vendors::NVIDIA && evidence.in_use().any(|driver| driver.serves(gpu))
     };
     let cured =
-        hardware.gpus.iter().find(is_served).filter(|_| host.privileged && !host.in_container);
+        hardware.gpus.iter().find(is_served).filter(|_| host.privileged && !host.in_container());
     if let Some((gpu, node)) = cured.and_then(|gpu| Some((gpu, missing(evidence, gpu)?))) {
         findings.add(
             finding(evidence, gpu, node, Severity::Warning)
@@ -43,7 +43,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
 fn missing<'g>(evidence: &Evidence, gpu: &'g Gpu) -> Option<&'g Node> {
     let is_made_on_demand = *gpu.vendor == vendors::NVIDIA
         && evidence.facts.hardware.nvidia_helper_works
-        && !evidence.facts.host.in_container;
+        && !evidence.facts.host.in_container();
     gpu.nodes.iter().find(|node| node.access == Access::Missing && !is_made_on_demand)
 }
 
@@ -51,7 +51,12 @@ fn finding(evidence: &Evidence, gpu: &Gpu, node: &Node, severity: Severity) -> F
     let path = shown(&node.path);
     let finding =
         Finding::new(severity, &path, format!("the {gpu} needs this node, which does not exist"));
-    match (evidence.facts.host.in_container, *gpu.vendor == vendors::NVIDIA) {
+    let container = evidence.facts.host.container.as_deref();
+    if let Some(manager) = container.filter(|name| !["docker", "podman", "oci"].contains(name)) {
+        return finding
+            .fix(format!("To use the GPU, give its nodes to this {manager} container."), []);
+    }
+    match (container.is_some(), *gpu.vendor == vendors::NVIDIA) {
         (true, true) => finding.fix("Start the container with `--gpus all`, and with `compute` in NVIDIA_DRIVER_CAPABILITIES.", []),
         (true, false) => finding.fix(format!("Start the container with `--device {path}`."), []),
         (false, true) => finding.fix("Install nvidia-modprobe, or run this at boot.", [Action::AsRoot("nvidia-modprobe -u -c 0".into())]),

@@ -25,6 +25,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
         gpu.nodes.iter().find_map(|node| {
             let (reason, advice, action) = match &node.access {
                 Access::NotInGroup(group) => (format!("it is for group {group}"), "Join the group, then log in again.".into(), Some(join(group))),
+                Access::NotInRemoteGroup(group) => (format!("it is for group {group}"), "Have the account added to that group in your directory service, then log in again.".into(), None),
                 Access::StaleLogin(group) => (format!("this login began before the account joined {group}"), "Log in again, or restart the service.".into(), None),
                 Access::UnnamedGroup(gid) => (format!("it is for group {gid}, which has no name here"), format!("Start the container with `--group-add {gid}`."), None),
                 Access::OwnerOnly(mode) => (format!("it has mode {mode:04o}"), "Open it to its group with a udev rule that sets MODE=\"0660\", and join that group.".into(), None),

@@ -47,11 +47,13 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
             "Connect the snap's opengl interface, or use a native package.",
         ),
     };
-    let breaks = evidence.has_nothing() || !nvidia.is_empty();
-    let finding = Finding::new(Severity::Note.unless(breaks), subject, message).fix(advice, []);
+    let breaks = evidence.has_nothing();
+    let usual = if nvidia.is_empty() { Severity::Note } else { Severity::Warning };
+    let finding = Finding::new(usual.unless(breaks), subject, message).fix(advice, []);
     findings.add(finding, breaks.then_some(Symptom::NothingWorks));
     let affected =
         vendors::ALL.into_iter().filter(|vendor| is_sandbox || **vendor == vendors::NVIDIA);
     findings.cover(affected.map(|vendor| Symptom::Gpu(vendor.name)));
-    nvidia.iter().for_each(|driver| findings.excuse(driver));
+    // A driver that crashes here still takes other programs with it.
+    nvidia.iter().filter(|driver| !driver.broke_down()).for_each(|driver| findings.excuse(driver));
 }

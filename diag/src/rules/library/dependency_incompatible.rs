@@ -1,6 +1,7 @@
 use crate::evidence::Evidence;
 use crate::facts::Defect;
 use crate::finding::Finding;
+use crate::rules::host::soften;
 use crate::rules::{Findings, Rule, cure};
 use crate::text::shown;
 
@@ -48,6 +49,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
             _ => continue,
         };
         let finding = finding.evidence(refusal);
+        let finding = if driver.broke_down() { finding } else { soften(evidence, driver, finding) };
         findings.blame(
             driver,
             match cure {

@@ -3,6 +3,7 @@ use crate::evidence::Evidence;
 use crate::facts::{Absence, Defect};
 use crate::finding::Finding;
 use crate::known::packages;
+use crate::rules::host::soften;
 use crate::rules::{Findings, Rule, registered_in};
 use crate::text::{quoted, shown};
 
@@ -32,7 +33,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
                 .evidence(lines)
                 .evidence(registered_in(evidence, driver));
         let absences: Vec<_> = missing.iter().map(|(_, absence)| absence).collect();
-        findings.blame(driver, with_fix(evidence, finding, &absences));
+        findings.blame(driver, soften(evidence, driver, with_fix(evidence, finding, &absences)));
     }
 }
 

@@ -2,6 +2,7 @@ use crate::action::Action;
 use crate::evidence::Evidence;
 use crate::facts::{Defect, Standing};
 use crate::finding::{Finding, Severity};
+use crate::rules::host::soften;
 use crate::rules::{Findings, Rule, Symptom, registered_in};
 use crate::text::shown;
 
@@ -87,6 +88,6 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
                 delete,
             ),
         };
-        findings.blame(driver, finding);
+        findings.blame(driver, soften(evidence, driver, finding));
     }
 }

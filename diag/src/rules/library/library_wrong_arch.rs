@@ -1,6 +1,7 @@
 use crate::evidence::Evidence;
 use crate::facts::Defect;
 use crate::finding::{Finding, Severity};
+use crate::rules::host::soften;
 use crate::rules::{Findings, Rule, disable, registered_in};
 
 pub const RULE: Rule = Rule {
@@ -25,7 +26,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
         let finding = Finding::new(severity, driver.label(), message)
             .evidence(registered_in(evidence, driver))
             .fix("Install the driver's build for this system. Unless other programs need this one, switch it off.", disable(evidence, driver));
-        findings.blame(driver, finding);
+        findings.blame(driver, soften(evidence, driver, finding));
         findings.suspect_last();
     }
 }

@@ -1,7 +1,8 @@
 use crate::action::Action;
 use crate::evidence::{Change, Evidence};
-use crate::facts::Layer;
+use crate::facts::{Layer, LayerEntry};
 use crate::finding::Finding;
+use crate::known::variables::LEGACY_LAYERS;
 use crate::probe::record::{Refusal, Run};
 use crate::rules::{Findings, Rule, Symptom};
 use crate::text::shown;
@@ -10,7 +11,8 @@ pub const RULE: Rule = Rule {
     code: "layer-broken",
     explanation: "\
 A layer, named in a `.lay` file or in `OPENCL_LAYERS`, is missing or is not a layer, so the \
-loader skips it in silence; or it crashes, hangs, hides devices or fails the reference check. \
+loader skips it in silence. It does so too with a layer that lacks the function that it calls: \
+`clInitLayerWithProperties` for the Khronos loader since May 2026, `clInitLayer` for the others. Or it crashes, hangs, hides devices or fails the reference check. \
 `diag` proves the second kind by going through the loader with layers and with none.
 
 Remove the layer's entry, or reinstall the tool that it belongs to.",
@@ -37,6 +39,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
             .and_then(spoils);
         let Some(fault) = harm.clone().or_else(|| own_fault(layer, evidence.layers.get(index)))
         else {
+            check_entry(evidence, findings, index);
             continue;
         };
         let finding = Finding::error(
@@ -52,6 +55,36 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
         let unlisted = evidence.drivers.iter().map(|driver| Symptom::Unlisted(driver.index));
         findings.add(finding, unlisted.chain([Symptom::Application]).filter(|_| harm.is_some()));
     }
+}
+
+/// Reports a sound layer that this loader cannot start.
+fn check_entry(evidence: &Evidence, findings: &mut Findings, index: usize) {
+    let opened = evidence.layers.get(index).and_then(|run| run.opened.as_ref());
+    let (Some(loader), Some(opened)) = (evidence.facts.loader(), opened) else { return };
+    let forced = evidence.facts.host.variables.get(LEGACY_LAYERS);
+    let is_forced =
+        forced.is_some_and(|value| ["1", "T", "true", "True"].iter().any(|on| value == on));
+    let called = if is_forced { LayerEntry::Plain } else { loader.layer_entry };
+    if opened.layer_entries.contains(&called) {
+        return;
+    }
+    let layer = &evidence.facts.layers[index];
+    let name = called.name().to_string_lossy();
+    let finding = Finding::error(
+        shown(layer.library.label()),
+        format!("this layer lacks {name}, so the loader skips it"),
+    )
+    .evidence([format!("named in {}", layer.source)]);
+    let finding = match called {
+        LayerEntry::WithProperties => finding.fix(
+            "Update the layer. Until then, have the loader start layers in the old way.",
+            [Action::Set(LEGACY_LAYERS.into(), Some("1".into()))],
+        ),
+        LayerEntry::Plain => {
+            finding.fix("Use it with a Khronos loader from May 2026 or later.", [])
+        }
+    };
+    findings.add(finding, []);
 }
 
 /// Blames the layers for devices that pass directly and fail through the loader.

@@ -33,7 +33,7 @@ fn disabled_values(evidence: &Evidence, findings: &mut Findings) {
             continue;
         };
         let finding = Finding::new(
-            Severity::Note.unless(is_needed(evidence, driver)),
+            Severity::Note.unless(is_needed(evidence, driver) && !evidence.any_gpu_passed()),
             source,
             "the value is not 0, which switches the driver off",
         );
@@ -60,8 +60,9 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
         };
         let name = shown(file.file_name().unwrap_or_default());
         let on_purpose = ON_PURPOSE.iter().any(|mark| name.contains(mark));
+        let is_chosen = on_purpose && evidence.any_gpu_passed();
         let severity = if on_purpose { Severity::Note } else { Severity::Warning }
-            .unless(is_needed(evidence, driver));
+            .unless(is_needed(evidence, driver) && !is_chosen);
         let stem = name.split('.').find(|part| !part.is_empty()).unwrap_or("vendor");
         let finding = Finding::new(
             severity,

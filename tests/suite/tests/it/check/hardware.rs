@@ -1,48 +1,7 @@
 //! GPUs that no driver serves. The hardware is staged: files stand in for sysfs and for nodes.
 
-use opencl_sys::{CL_DEVICE_TYPE, CL_DEVICE_TYPE_CPU, CL_DEVICE_VENDOR_ID};
-use picocl_tests::{Machine, Value, answers, fault, json};
-
-const NVIDIA: u32 = 0x10DE;
-const AMD: u32 = 0x1002;
-const INTEL: u32 = 0x8086;
-const NVIDIA_NODES: [&str; 3] = ["nvidiactl", "nvidia-uvm", "nvidia0"];
-
-/// A machine with a working CPU driver, a GPU and these nodes, and not in a container.
-fn with_gpu(vendor: u32, device: u32, driver: Option<&str>, nodes: &[&str]) -> Machine {
-    let mut machine = Machine::sandboxed();
-    machine.fake("cpu", answers(&[(CL_DEVICE_TYPE, json!({ "u64": CL_DEVICE_TYPE_CPU }))]));
-    machine.gpu("", vendor, device, driver);
-    add_nodes(&mut machine, nodes);
-    machine
-}
-
-fn add_nodes(machine: &mut Machine, nodes: &[&str]) {
-    for node in nodes {
-        machine.write(format!("dev/{node}"), "");
-        machine.chmod(format!("dev/{node}"), 0o666);
-        machine.mount(format!("dev/{node}"), format!("/dev/{node}"));
-    }
-}
-
-/// Installs the fake driver where NVIDIA's would be found, and returns its path there.
-fn install_nvidia(machine: &mut Machine, script: Value) -> &'static str {
-    machine.install_fake("local/nvidia/lib64/libnvidia-opencl.so.580.1.2", script.clone());
-    machine.write("local/nvidia/lib64/libnvidia-opencl.so.1.json", script.to_string());
-    machine.link("local/nvidia/lib64/libnvidia-opencl.so.1", "libnvidia-opencl.so.580.1.2");
-    for companion in ["libnvidia-ptxjitcompiler.so.1", "libnvidia-nvvm.so.4"] {
-        machine.write(format!("local/nvidia/lib64/{companion}"), "");
-    }
-    machine.mount("local", "/usr/local");
-    "/usr/local/nvidia/lib64/libnvidia-opencl.so.1"
-}
-
-fn with_idle_nvidia(driver: Option<&str>, nodes: &[&str]) -> Machine {
-    let mut machine = with_gpu(NVIDIA, 0x2330, driver, nodes);
-    let library = install_nvidia(&mut machine, json!({ "devices": 0 }));
-    machine.register("nvidia", library);
-    machine
-}
+use super::staged_gpus::*;
+use picocl_tests::{Machine, fault, json};
 
 #[test]
 #[ignore = "needs ocl-icd"]
@@ -54,7 +13,7 @@ fn a_gpu_with_no_runtime_and_then_with_an_unregistered_one() {
         "NVIDIA GPU at 0000:01:00.0",
         &["apt-get install nvidia-opencl-icd"],
     );
-    install_nvidia(&mut machine, answers(&[(CL_DEVICE_VENDOR_ID, json!({ "u32": NVIDIA }))]));
+    install_nvidia(&mut machine, serving(NVIDIA));
     machine.diagnoses_and_cures(
         1,
         "error unregistered-driver",
@@ -101,7 +60,7 @@ fn nvidias_uvm_node_or_compiler_is_missing() {
     machine.mount("uvm", "/dev/nvidia-uvm").check().only(1, "error gpu-unsupported", "", &[]);
 
     let mut machine = with_gpu(NVIDIA, 0x2330, Some("nvidia"), &NVIDIA_NODES);
-    let mut script = answers(&[(CL_DEVICE_VENDOR_ID, json!({ "u32": NVIDIA }))]);
+    let mut script = serving(NVIDIA);
     script["faults"] = fault("clBuildProgram", json!({ "fail": -11 }))["faults"].take();
     let library = install_nvidia(&mut machine, script);
     std::fs::remove_file(machine.path("local/nvidia/lib64/libnvidia-nvvm.so.4")).unwrap();
@@ -207,7 +166,7 @@ fn with_two_gpus(
     std::fs::rename(devices.join("0000:01:00.0"), devices.join("0000:02:00.0")).unwrap();
     machine.gpu("", AMD, 0x744C, Some("amdgpu"));
     machine.write(devices.join("0000:01:00.0/drm/renderD128"), "");
-    let mut script = answers(&[(CL_DEVICE_VENDOR_ID, json!({ "u32": AMD }))]);
+    let mut script = serving(AMD);
     script["devices"] = json!(listed);
     machine.fake("amdocl64", script);
     if is_container {
@@ -222,8 +181,8 @@ fn with_two_gpus(
 fn one_working_gpu_does_not_hide_the_next() {
     let node = &["dri/renderD129"];
     with_two_gpus(None, &[], 1, false).check().only(
-        1,
-        "error kernel-driver-unbound",
+        0,
+        "warning kernel-driver-unbound",
         "0000:02:00.0",
         &[],
     );
@@ -252,5 +211,5 @@ fn a_gpu_that_is_withheld_on_purpose_is_a_note_while_something_passes() {
 
     let mut machine = with_idle_nvidia(Some("nvidia"), &[]);
     machine.in_container();
-    machine.check().only(1, "error node-missing", "nvidiactl", &["--gpus all"]);
+    machine.check().only(0, "warning node-missing", "nvidiactl", &["--gpus all"]);
 }
