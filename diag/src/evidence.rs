@@ -21,6 +21,8 @@ pub struct Evidence {
     /// The reference check through the loader and its layers, where that could differ.
     pub through_loader: Option<Run>,
     pub trials: Vec<Trial>,
+    /// The views and trials that a deadline cut short.
+    pub unfinished: Vec<Run>,
 }
 
 /// A run with one thing changed, to prove a cause.
@@ -99,6 +101,7 @@ impl Evidence {
             dispatch: None,
             through_loader: None,
             trials: Vec::new(),
+            unfinished: Vec::new(),
         }
     }
 

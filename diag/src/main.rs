@@ -39,9 +39,14 @@ const FOUND_ERRORS: u8 = 1;
 const DIAG_FAILED: u8 = 2;
 
 fn main() -> ExitCode {
-    let is_child =
-        std::env::args_os().nth(1).is_some_and(|first| first == probe::protocol::CHILD_FLAG);
-    match if is_child { child::main().map(|()| true) } else { run(&Cli::parse()) } {
+    let first_argument = std::env::args_os().nth(1).unwrap_or_default();
+    let outcome = match first_argument.to_str() {
+        Some(probe::protocol::CHILD_FLAG) => child::main().map(|()| true),
+        #[cfg(windows)]
+        Some(probe::system::SWEEPER_FLAG) => child::sweeper::main().map(|()| true),
+        _ => run(&Cli::parse()),
+    };
+    match outcome {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => FOUND_ERRORS.into(),
         Err(error) => {

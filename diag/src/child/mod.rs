@@ -7,8 +7,13 @@ mod channel;
 mod check;
 mod dispatch;
 mod entry;
+mod failure;
 mod properties;
+#[cfg(unix)]
+mod stand_in;
 mod survey;
+#[cfg(windows)]
+pub mod sweeper;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;

@@ -20,7 +20,9 @@ pub fn start() -> Result<Job> {
     let mut line = String::new();
     BufReader::new(&socket).read_line(&mut line)?;
     channel::open(socket.try_clone()?);
-    warden::split_off_probe(socket)?;
+    if let Err(error) = warden::split_off_probe(socket) {
+        super::failure::give_up(crate::probe::system::explain(&error));
+    }
     Ok(serde_json::from_str(&line)?)
 }
 

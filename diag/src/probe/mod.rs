@@ -1,5 +1,7 @@
-//! The second stage: running libraries in children. This process never loads one.
+//! The second stage: running libraries in children. This process never loads one, and starts no
+//! thread, because a machine that allows none needs a diagnosis too.
 
+mod deadline;
 mod environment;
 mod output;
 pub mod plan;
@@ -11,22 +13,41 @@ mod supervise;
 #[cfg_attr(windows, path = "windows.rs")]
 pub mod system;
 pub mod tour;
+mod transcript;
 mod trials;
 
 use anyhow::Result;
+use deadline::{Deadline, TICK};
+use environment::Conditions;
 use indicatif::{ProgressBar, ProgressStyle};
 use protocol::Job;
 use record::Run;
-use std::sync::Mutex;
+use std::collections::VecDeque;
 use std::time::Duration;
+use supervise::{Failure, Supervisor};
 
 /// Most children at once. They mostly wait or compile, so this is not tied to the core count.
-const SIDE_BY_SIDE: usize = 16;
+const SIDE_BY_SIDE: u64 = 16;
 
-/// Runs jobs under a deadline for each driver call.
+/// The processes and threads that each child is left, where their number is limited. A driver must
+/// not fail because our other children have used the limit up.
+const TASKS_PER_CHILD: u64 = 256;
+
+/// Runs jobs under a deadline for each driver call, for each job, and for all of them together.
 pub struct Prober {
-    timeout: Duration,
+    conditions: Conditions,
+    launcher: system::Launcher,
+    deadline: Deadline,
     progress: ProgressBar,
+}
+
+/// A job that is being run.
+struct Attempt {
+    /// Its place among the jobs.
+    index: usize,
+    /// Whether no other child runs until it ends.
+    is_alone: bool,
+    supervisor: Supervisor,
 }
 
 impl Prober {
@@ -39,32 +60,92 @@ impl Prober {
                 ProgressStyle::with_template("{spinner} {prefix:.bold}{wide_msg}")
                     .expect("valid template"),
             );
-            progress.enable_steady_tick(Duration::from_millis(100));
         }
-        Self { timeout, progress: progress.with_finish(indicatif::ProgressFinish::AndClear) }
+        Self {
+            conditions: Conditions::of_this_process(),
+            launcher: system::Launcher::default(),
+            deadline: Deadline::new(timeout),
+            progress: progress.with_finish(indicatif::ProgressFinish::AndClear),
+        }
+    }
+
+    /// Whether the time for all jobs together is spent, so that no more will start.
+    pub fn is_out_of_time(&self) -> bool {
+        self.deadline.overrun().is_some()
     }
 
     /// Runs one job. An error is `diag`'s own; whatever the library does is in the `Run`.
     pub fn run(&self, job: &Job) -> Result<Run> {
-        supervise::run(job, self.timeout, &self.progress)
+        Ok(self.run_all(std::slice::from_ref(job))?.remove(0))
     }
 
     /// Runs the jobs side by side, and returns their runs in the same order.
     pub fn run_all(&self, jobs: &[Job]) -> Result<Vec<Run>> {
-        let waiting = Mutex::new(jobs.iter().enumerate());
-        let next = || waiting.lock().expect("no worker panics").next();
-        let work = || {
-            std::iter::from_fn(next).map(|(index, job)| (index, self.run(job))).collect::<Vec<_>>()
-        };
-        let mut runs: Vec<_> = std::thread::scope(|scope| {
-            let workers: Vec<_> =
-                (0..jobs.len().min(SIDE_BY_SIDE)).map(|_| scope.spawn(work)).collect();
-            workers
-                .into_iter()
-                .flat_map(|worker| worker.join().expect("no worker panics"))
-                .collect()
+        for job in jobs {
+            self.deadline.allow_for(&job.task);
+        }
+        let mut running = Vec::new();
+        let runs = self.work_through(jobs, &mut running);
+        // After a failure, the other children must be gone before `diag` is.
+        for attempt in &mut running {
+            attempt.supervisor.abandon(&self.deadline);
+        }
+        while !running.is_empty() {
+            self.await_endings(&mut running)?;
+        }
+        runs
+    }
+
+    fn work_through(&self, jobs: &[Job], running: &mut Vec<Attempt>) -> Result<Vec<Run>> {
+        let room = self.conditions.task_limit.unwrap_or(u64::MAX) / TASKS_PER_CHILD;
+        let mut width = room.clamp(1, SIDE_BY_SIDE) as usize;
+        let mut waiting = VecDeque::from_iter(0..jobs.len());
+        let mut runs = vec![Run::default(); jobs.len()];
+        while !waiting.is_empty() || !running.is_empty() {
+            let next = if running.len() < width { waiting.pop_front() } else { None };
+            let ended = match (next, self.deadline.overrun()) {
+                (None, _) => self.await_endings(running)?,
+                (Some(index), Some(ending)) => vec![(index, true, Ok(Run::never_begun(ending)))],
+                (Some(index), None) => {
+                    let is_alone = width == 1;
+                    match Supervisor::start(&jobs[index], self) {
+                        Ok(supervisor) => {
+                            running.push(Attempt { index, is_alone, supervisor });
+                            continue;
+                        }
+                        Err(failure) => vec![(index, is_alone, Err(failure))],
+                    }
+                }
+            };
+            for (index, is_alone, result) in ended {
+                match result {
+                    Ok(run) => runs[index] = run,
+                    // Our other children may hold the processes or descriptors that it lacked.
+                    Err(Failure::NotStarted(_)) if !is_alone => {
+                        width = (width / 2).max(1);
+                        waiting.push_front(index);
+                    }
+                    Err(failure) => anyhow::bail!("{failure}"),
+                }
+            }
+        }
+        Ok(runs)
+    }
+
+    /// Waits for a tick at most, and takes out the attempts that have ended. Each result comes with
+    /// its attempt's `index` and `is_alone`.
+    fn await_endings(&self, running: &mut Vec<Attempt>) -> Result<Vec<Ended>> {
+        system::wait(running.iter().map(|attempt| attempt.supervisor.child()), TICK)?;
+        self.deadline.advance();
+        self.progress.tick();
+        let mut ended = Vec::new();
+        running.retain_mut(|attempt| {
+            let Some(result) = attempt.supervisor.advance(self) else { return true };
+            ended.push((attempt.index, attempt.is_alone, result));
+            false
         });
-        runs.sort_by_key(|&(index, _)| index);
-        runs.into_iter().map(|(_, run)| run).collect()
+        Ok(ended)
     }
 }
+
+type Ended = (usize, bool, Result<Run, Failure>);

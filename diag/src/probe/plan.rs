@@ -44,6 +44,7 @@ pub fn gather(facts: Facts, thorough: bool, prober: &Prober) -> Result<Evidence>
         .collect();
     run(&mut evidence, jobs, prober)?;
     trace_fault_through_loader(&mut evidence, prober)?;
+    set_aside_unfinished(&mut evidence);
     Ok(evidence)
 }
 
@@ -99,7 +100,17 @@ fn run(evidence: &mut Evidence, jobs: Vec<(Purpose, Job)>, prober: &Prober) -> R
             Purpose::Trial(change) => evidence.trials.push(Trial { change, run }),
         }
     }
+    set_aside_unfinished(evidence);
     Ok(())
+}
+
+/// Takes the views and trials that were cut short out of the rules' sight, since they prove nothing.
+fn set_aside_unfinished(evidence: &mut Evidence) {
+    for view in [&mut evidence.application, &mut evidence.dispatch, &mut evidence.through_loader] {
+        evidence.unfinished.extend(view.take_if(|run| run.is_cut_short()));
+    }
+    let trials = evidence.trials.extract_if(.., |trial| trial.run.is_cut_short());
+    evidence.unfinished.extend(trials.map(|trial| trial.run));
 }
 
 fn check_job(facts: &Facts, driver: &Driver, thorough: bool) -> Option<(Purpose, Job)> {

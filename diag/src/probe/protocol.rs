@@ -10,6 +10,12 @@ use std::ffi::OsString;
 /// The first argument of a child process.
 pub const CHILD_FLAG: &str = "__probe";
 
+/// How the name of each directory that is made for a child starts.
+pub const DIRECTORY_PREFIX: &str = "picocl-diag-";
+
+/// The value with which a job points a variable at the child's private directory.
+pub const PRIVATE_DIRECTORY: &str = ".";
+
 /// The step in which the library's initialisers run.
 pub const LOADING: &str = "dlopen";
 /// The step in which the library's exit handlers run.
@@ -95,6 +101,10 @@ pub enum Message {
     Finished,
     /// From the warden: how the probe's process ended.
     Ended(Ending),
+    /// From the warden: a directory that it is to remove.
+    Made(OsString),
+    /// `diag`'s own code cannot go on, for this reason.
+    Failed(String),
 }
 
 impl Job {

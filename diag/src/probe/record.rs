@@ -63,6 +63,10 @@ pub enum Ending {
     Killed(String),
     /// One step outlasted this deadline.
     TimedOut(Duration),
+    /// Every step returned in time, but together they outlasted this allowance for the job.
+    TooSlow(Duration),
+    /// This limit for all jobs together was reached, which need not be this job's fault.
+    OutOfTime(Duration),
 }
 
 /// A failed OpenCL call.
@@ -215,6 +219,31 @@ pub struct Timing {
 }
 
 impl Run {
+    /// The run of a job whose turn came too late.
+    pub fn never_begun(ending: Ending) -> Self {
+        let step = super::protocol::LOADING.into();
+        Self { breakdown: Some(Breakdown { ending, step }), ..Self::default() }
+    }
+
+    /// Whether it was stopped although no call had hung.
+    pub fn is_cut_short(&self) -> bool {
+        self.breakdown.as_ref().is_some_and(Breakdown::is_cut_short)
+    }
+
+    /// Makes the work that was under way count as not done, where it would count as failed.
+    pub fn forget_interrupted_work(&mut self) {
+        for device in self.platforms.iter_mut().flat_map(|platform| &mut platform.devices) {
+            if matches!(device.outcome, Outcome::Interrupted) {
+                device.outcome = Outcome::NotRun;
+            }
+            for test in &mut device.tests {
+                if matches!(test.state, TestState::Running) {
+                    test.state = TestState::Skipped("time ran out".into());
+                }
+            }
+        }
+    }
+
     pub fn devices(&self) -> impl Iterator<Item = &Device> {
         self.platforms.iter().flat_map(|platform| &platform.devices)
     }
@@ -380,12 +409,24 @@ impl std::fmt::Display for Breakdown {
             Ending::TimedOut(limit) => {
                 write!(f, "did not return from {step} within {} s", limit.as_secs_f64())
             }
+            Ending::TooSlow(limit) => {
+                let seconds = limit.as_secs_f64();
+                write!(f, "answered so slowly that it was stopped in {step} after {seconds} s")
+            }
+            Ending::OutOfTime(limit) => {
+                write!(f, "was not done when the limit of {} s was reached", limit.as_secs_f64())
+            }
         }
     }
 }
 
 impl Breakdown {
     pub fn is_hang(&self) -> bool {
-        matches!(self.ending, Ending::TimedOut(_))
+        matches!(self.ending, Ending::TimedOut(_)) || self.is_cut_short()
+    }
+
+    /// Whether the child was stopped although no call had hung.
+    pub fn is_cut_short(&self) -> bool {
+        matches!(self.ending, Ending::TooSlow(_) | Ending::OutOfTime(_))
     }
 }

@@ -1,17 +1,14 @@
-//! Running one child: its deadline, its messages and its ending.
+//! Running one child: its deadlines and its ending. Nothing here waits for a driver.
 
+use super::deadline::Deadline;
 use super::output::Capture;
-use super::protocol::{CHILD_FLAG, Job, Message};
-use super::record::{Breakdown, Device, Ending, Run};
-use super::{environment, system};
-use crate::text::shown;
-use anyhow::{Context, Result, bail};
-use indicatif::ProgressBar;
-use std::io::{BufRead, BufReader, Read};
-use std::path::PathBuf;
-use std::process::Command;
-use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
-use std::time::{Duration, Instant};
+use super::protocol::{DIRECTORY_PREFIX, Job, LOADING, Message};
+use super::record::{Breakdown, Ending, Run};
+use super::transcript::{Decoder, Transcript};
+use super::{Prober, system};
+use crate::text::{printable, shown};
+use std::path::Path;
+use std::time::Duration;
 
 /// How long a child gets to start, which is none of the driver's doing.
 const START: Duration = Duration::from_secs(60);
@@ -19,176 +16,157 @@ const START: Duration = Duration::from_secs(60);
 /// How long a child gets to die. One stuck in the kernel is then left behind.
 const GRACE: Duration = Duration::from_secs(2);
 
-/// Names an emulator to start children with, where the kernel cannot run our own file.
-const RUNNER_VARIABLE: &str = "PICOCL_RUNNER";
+/// Why a job has no run. It is never the driver's doing.
+pub enum Failure {
+    NotStarted(String),
+    /// `diag`'s own code failed in the child.
+    Own(String),
+}
 
-/// The longest message.
-const MESSAGE_LIMIT: u64 = 64 << 20;
+/// Watches one child. Its times are by the `Deadline`'s clock.
+pub struct Supervisor {
+    child: system::Child,
+    library: String,
+    decoder: Decoder,
+    transcript: Transcript,
+    output: Capture,
+    started: Duration,
+    /// When the first and the latest call began.
+    calls: Option<(Duration, Duration)>,
+    /// When the child was told to stop, and why.
+    stopped: Option<(Duration, Ending)>,
+}
 
-pub fn run(job: &Job, timeout: Duration, progress: &ProgressBar) -> Result<Run> {
-    let (started, library) = (Instant::now(), shown(&job.library));
-    let (pipe, printed) = std::io::pipe()?;
-    let runner = std::env::var(RUNNER_VARIABLE).unwrap_or_default();
-    let mut words = runner.split_whitespace().map(PathBuf::from).chain([std::env::current_exe()?]);
-    let mut command = Command::new(words.next().expect("there is at least our own path"));
-    command.args(words);
-    command.arg(CHILD_FLAG).stdout(printed.try_clone()?).stderr(printed);
-    environment::prepare(&mut command, job);
-    let (mut child, channel) =
-        system::Child::spawn(command, job).context("cannot start a child process")?;
-    let (capture, messages) = (Capture::start(pipe), read_in_background(channel));
+impl Supervisor {
+    pub fn start(job: &Job, prober: &Prober) -> Result<Self, Failure> {
+        let conditions = &prober.conditions;
+        let child = prober
+            .launcher
+            .spawn(&conditions.anchored(job), conditions)
+            .map_err(|error| Failure::NotStarted(system::explain(&error)))?;
+        prober.deadline.advance();
+        Ok(Self {
+            child,
+            library: shown(&job.library),
+            decoder: Decoder::default(),
+            transcript: Transcript::default(),
+            output: Capture::default(),
+            started: prober.deadline.now(),
+            calls: None,
+            stopped: None,
+        })
+    }
 
-    let mut transcript = Transcript::default();
-    let ending = loop {
-        match messages.recv_timeout(if transcript.step.is_some() { timeout } else { START }) {
-            Ok(Message::Ended(ending)) => break ending,
-            Ok(message) => {
-                if let Message::Step(step) = &message {
-                    log::debug!("{library}: {step}");
-                    progress.set_message(format!("{library}: {step}"));
+    pub fn child(&self) -> &system::Child {
+        &self.child
+    }
+
+    /// Stops a child whose run is no longer wanted.
+    pub fn abandon(&mut self, deadline: &Deadline) {
+        self.stop(deadline.now(), Ending::OutOfTime(deadline.now()));
+    }
+
+    /// Takes in what the child has sent, and enforces the deadlines. Returns the result at its end.
+    pub fn advance(&mut self, prober: &Prober) -> Option<Result<Run, Failure>> {
+        let now = prober.deadline.now();
+        let (mut sent, mut printed) = (Vec::new(), Vec::new());
+        let exit = self.child.exchange(&mut sent, &mut printed);
+        self.output.keep(&printed);
+        for message in self.decoder.decode(&sent) {
+            self.take(message, prober);
+        }
+        let is_stuck = self.stopped.as_ref().is_some_and(|(since, _)| now - *since >= GRACE);
+        if exit.is_some() || is_stuck {
+            return Some(self.conclude(exit, now));
+        }
+        if let Some(ending) = self.lateness(&prober.deadline) {
+            self.stop(now, ending);
+        }
+        None
+    }
+
+    fn take(&mut self, message: Message, prober: &Prober) {
+        match &message {
+            Message::Step(step) => {
+                log::debug!("{}: {step}", self.library);
+                prober.progress.set_message(format!("{}: {step}", self.library));
+                let now = prober.deadline.now();
+                self.calls = Some((self.calls.map_or(now, |(first, _)| first), now));
+            }
+            Message::Test(test) => prober.progress.set_prefix(format!("{} ", test.name)),
+            _ => {}
+        }
+        self.transcript.record(message);
+    }
+
+    fn lateness(&self, deadline: &Deadline) -> Option<Ending> {
+        let own = match self.calls {
+            Some((first, latest)) => deadline.lateness(first, latest, self.transcript.results),
+            None => (deadline.now() - self.started >= START).then_some(Ending::TimedOut(START)),
+        };
+        own.or_else(|| deadline.overrun())
+    }
+
+    fn stop(&mut self, now: Duration, why: Ending) {
+        if self.stopped.is_none() {
+            self.child.stop();
+            self.stopped = Some((now, why));
+        }
+    }
+
+    /// `exit` is how the process that we started ended, which on Unix is the warden.
+    fn conclude(&mut self, exit: Option<Ending>, now: Duration) -> Result<Run, Failure> {
+        let Transcript { mut run, step, finished, ended, failure, directories, .. } =
+            std::mem::take(&mut self.transcript);
+        run.output = std::mem::take(&mut self.output).lines();
+        run.elapsed = now - self.started;
+        let is_wardens_exit = cfg!(unix) && ended.is_none();
+        if is_wardens_exit {
+            // The warden was killed, or is waiting for a probe that cannot be.
+            for directory in directories.iter().map(Path::new) {
+                let name = directory.file_name().unwrap_or_default();
+                if name.as_encoded_bytes().starts_with(DIRECTORY_PREFIX.as_bytes()) {
+                    let _ = std::fs::remove_dir_all(directory);
                 }
-                if let Message::Test(test) = &message {
-                    progress.set_prefix(format!("{} ", test.name));
-                }
-                transcript.record(message);
-            }
-            Err(RecvTimeoutError::Disconnected) => break await_exit(&mut child, timeout)?,
-            Err(RecvTimeoutError::Timeout) => {
-                child.stop();
-                let until = Instant::now() + GRACE;
-                let next =
-                    || messages.recv_timeout(until.checked_duration_since(Instant::now())?).ok();
-                std::iter::from_fn(next).find(|message| matches!(message, Message::Ended(_)));
-                break Ending::TimedOut(timeout);
             }
         }
-    };
-    child.release();
+        let own_ending = ended.or(exit);
+        let is_complete = finished && own_ending == Some(Ending::Exited(0));
+        let stopped_for = self.stopped.take().map(|(_, why)| why);
+        let is_warden_lost = is_wardens_exit && stopped_for.is_none();
+        let ending = stopped_for.or(own_ending).expect("the child has ended or was stopped");
+        log::info!("{}: {ending:?} after {:.0?}", self.library, run.elapsed);
 
-    let Transcript { mut run, step, finished, .. } = transcript;
-    run.output = capture.finish();
-    run.elapsed = started.elapsed();
-    log::info!("{library}: {ending:?} after {:.0?}", run.elapsed);
-    let Some(step) = step else {
-        bail!("a child process did not start ({ending:?}): {}", run.output.join("; "))
-    };
-    if !finished || ending != Ending::Exited(0) {
-        run.breakdown = Some(Breakdown { ending, step });
-    }
-    Ok(run)
-}
-
-/// Waits for a child whose channel closed with no last word.
-fn await_exit(child: &mut system::Child, timeout: Duration) -> Result<Ending> {
-    let started = Instant::now();
-    while started.elapsed() < timeout {
-        if let Some(ending) = child.poll()? {
-            return Ok(ending);
-        }
-        std::thread::sleep(Duration::from_millis(1));
-    }
-    child.stop();
-    Ok(Ending::TimedOut(timeout))
-}
-
-fn read_in_background(channel: impl Read + Send + 'static) -> Receiver<Message> {
-    let (sender, receiver) = mpsc::sync_channel(256);
-    std::thread::spawn(move || {
-        let (mut reader, mut line) = (BufReader::new(channel), Vec::new());
-        while reader.by_ref().take(MESSAGE_LIMIT).read_until(b'\n', &mut line).is_ok_and(|n| n > 0)
-        {
-            // A child that is killed while writing leaves half a line.
-            if serde_json::from_slice(&line).is_ok_and(|message| sender.send(message).is_err()) {
-                break;
+        let step = match (step, failure) {
+            (None, Some(reason)) => return Err(Failure::NotStarted(printable(reason))),
+            (Some(step), Some(reason)) => {
+                let place = format!("after {step} of {}", self.library);
+                return Err(Failure::Own(format!("{place}: {}", printable(reason))));
             }
-            line.clear();
-        }
-    });
-    receiver
-}
-
-/// Folds messages into a `Run`.
-#[derive(Default)]
-struct Transcript {
-    run: Run,
-    step: Option<String>,
-    device: usize,
-    finished: bool,
-}
-
-impl Transcript {
-    fn device(&mut self) -> Option<&mut Device> {
-        self.run.platforms.last_mut()?.devices.get_mut(self.device)
-    }
-
-    fn record(&mut self, message: Message) -> Option<()> {
-        let platforms = &mut self.run.platforms;
-        match message {
-            Message::Step(step) => self.step = Some(step),
-            Message::Opened(opened) => self.run.opened = Some(opened),
-            Message::Refused(refusal) => self.run.refusal = Some(refusal),
-            Message::Platform(platform) => platforms.push(platform),
-            Message::DevicesFailed(error) => platforms.last_mut()?.devices_error = Some(error),
-            Message::Device(device) => platforms.last_mut()?.devices.push(device),
-            Message::Begin(index) => {
-                self.device = index;
-                self.device()?.chosen = true;
+            (None, None) if matches!(ending, Ending::OutOfTime(_)) => LOADING.into(),
+            (None, None) => {
+                return Err(Failure::NotStarted(format!("{ending:?}: {}", run.output.join("; "))));
             }
-            Message::Test(test) => {
-                let tests = &mut self.device()?.tests;
-                tests.retain(|earlier| earlier.name != test.name);
-                tests.push(test);
+            (Some(_), None) if is_warden_lost => {
+                return Err(Failure::Own(format!("that was ended from outside: {ending:?}")));
             }
-            Message::Outcome(outcome) => self.device()?.outcome = outcome,
-            Message::Dispatched(function, fault) => self.run.dispatched.push((function, fault)),
-            Message::Answers(answers) => self.device()?.answers = answers,
-            Message::Built(built) => self.device()?.built = Some(built),
-            Message::Finished => self.finished = true,
-            Message::Ended(_) => {}
+            (Some(step), None) => step,
+        };
+        if !is_complete {
+            if matches!(ending, Ending::TooSlow(_) | Ending::OutOfTime(_)) {
+                run.forget_interrupted_work();
+            }
+            run.breakdown = Some(Breakdown { ending, step });
         }
-        Some(())
+        Ok(run)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::probe::record::{Outcome, Platform};
-
-    #[test]
-    fn messages_out_of_order_or_cut_short_never_make_a_pass_or_hide_the_end() {
-        let line = |message| serde_json::to_vec(&message).unwrap();
-        let lines = [
-            Message::Platform(Platform::default()),
-            Message::Device(Device::default()),
-            Message::Begin(0),
-            Message::Begin(usize::MAX),
-            Message::Outcome(Outcome::NoCompiler),
-            Message::Finished,
-        ]
-        .map(line);
-        for seed in 0..2000 {
-            let (mut random, mut stream) = (fastrand::Rng::with_seed(seed), Vec::new());
-            for _ in 0..20 {
-                let mut line = lines[random.usize(..lines.len())].clone();
-                let at = random.usize(..line.len());
-                match random.u8(..4) {
-                    0 => line.truncate(at),
-                    1 => line[at] = random.u8(..),
-                    _ => {}
-                }
-                stream.extend(line.into_iter().chain(*b"\n"));
-            }
-            stream.extend(line(Message::Step("last".into())));
-            let mut transcript = Transcript::default();
-            read_in_background(std::io::Cursor::new(stream))
-                .into_iter()
-                .for_each(|message| _ = transcript.record(message));
-            assert_eq!(
-                (transcript.step.as_deref(), transcript.run.any_passed()),
-                (Some("last"), false),
-                "seed {seed}"
-            );
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::NotStarted(reason) => write!(f, "cannot start a child process: {reason}"),
+            Self::Own(how) => write!(f, "diag itself, not a driver, failed in a child {how}"),
         }
     }
 }

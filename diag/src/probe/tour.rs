@@ -30,7 +30,9 @@ pub fn run(facts: Facts, task: &Task, devices: &[Selector], prober: &Prober) -> 
     let job = application_job(&evidence.facts, task.clone()).map(selecting);
     evidence.application = job.map(|job| prober.run(&job)).transpose()?;
 
-    if let Some(view) = evidence.complete_view() {
+    // With no time left to run the drivers apart, a part of the view is the best there is.
+    let partial_view = if prober.is_out_of_time() { evidence.application.as_ref() } else { None };
+    if let Some(view) = evidence.complete_view().or(partial_view) {
         let stop = |(number, platform): (usize, &Platform)| {
             let driver = evidence.drivers.iter().position(|driver| driver.holds(&platform.origin));
             Stop { number, platform: platform.clone(), driver }

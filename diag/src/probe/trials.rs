@@ -1,7 +1,7 @@
 //! The second round: cheap retries that can prove a cause, chosen from what the first round showed.
 
 use super::plan::{application_job, driver_job, without_drivers, without_layers};
-use super::protocol::{Job, Task};
+use super::protocol::{Job, PRIVATE_DIRECTORY, Task};
 use super::record::{Device, Platform, Run};
 use crate::evidence::{Change, Driver, Evidence, Role};
 use crate::facts::{Defect, Gpu, POCL_CACHE, Standing};
@@ -86,7 +86,7 @@ fn variables_to_try(evidence: &Evidence, driver: &Driver) -> Vec<(&'static str, 
         // The child's working directory is private and writable, but is itself made in `TMPDIR`.
         let writable = |name| match name {
             "TMPDIR" => Some((name, Some(host.scratch.clone()?.into()))),
-            _ => Some((name, Some("/proc/self/cwd".into()))),
+            _ => Some((name, Some(PRIVATE_DIRECTORY.into()))),
         };
         let mut names: Vec<_> = host.bad_caches.iter().map(|cache| cache.remedy).collect();
         // Permissions do not show every directory that cannot be made, least of all to root.

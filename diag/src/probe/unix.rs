@@ -1,49 +1,238 @@
 //! Starting and stopping a child on Unix. Its stdin is a socket that carries the job one way and
 //! messages the other; when our end closes, for any reason, the child's warden cleans up.
 
-use super::protocol::Job;
+#![allow(unsafe_code)]
+
+use super::environment::{Conditions, Variables};
+use super::protocol::{CHILD_FLAG, Job};
 use super::record::Ending;
-use std::io::{self, Write};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use std::collections::VecDeque;
+use std::fs::File;
+use std::io::{self, ErrorKind, PipeReader, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+/// The most bytes taken from one stream at a time, so that a flood cannot hold the deadlines off.
+/// It is more than a pipe holds.
+const PORTION: u64 = 1 << 20;
+
+/// Starts children.
+#[derive(Default)]
+pub struct Launcher {}
 
 pub struct Child {
     process: std::process::Child,
-    socket: UnixStream,
+    /// The part of the job that the socket has not taken yet.
+    unsent: VecDeque<u8>,
+    /// `None` once it has closed, as is `output`.
+    socket: Option<UnixStream>,
+    output: Option<PipeReader>,
+    has_spoken: bool,
+}
+
+impl Launcher {
+    /// Starts a child on `job`.
+    pub fn spawn(&self, job: &Job, conditions: &Conditions) -> io::Result<Child> {
+        keep_exit_statuses();
+        let mut words = conditions.runner();
+        let is_emulated = !words.is_empty();
+        words.extend([own_path()?.into(), CHILD_FLAG.into()]);
+        let variables = conditions.variables_for(job);
+        let ((socket, theirs), (output, printing)) = (UnixStream::pair()?, io::pipe()?);
+        socket.set_nonblocking(true)?;
+        rustix::io::ioctl_fionbio(&output, true)?;
+
+        let mut command = Command::new(&words[0]);
+        command.args(&words[1..]).env_clear().envs(&variables);
+        command.stdin(OwnedFd::from(theirs)).stdout(printing.try_clone()?).stderr(printing);
+        if !is_emulated {
+            start_from_own_file(&mut command, &variables)?;
+        }
+        let unsent = (serde_json::to_string(job)? + "\n").into_bytes().into();
+        // Outside our group, Ctrl-C does not kill the warden before it has cleaned up.
+        let process = command.process_group(0).spawn()?;
+        let mut child = Child {
+            process,
+            unsent,
+            socket: Some(socket),
+            output: Some(output),
+            has_spoken: false,
+        };
+        child.send_job();
+        Ok(child)
+    }
 }
 
 impl Child {
-    /// Starts the child on `job`, and returns the stream of its messages.
-    pub fn spawn(mut command: Command, job: &Job) -> io::Result<(Self, UnixStream)> {
-        keep_exit_statuses();
-        let (mut socket, theirs) = UnixStream::pair()?;
-        // Outside our group, Ctrl-C does not kill the warden before it has cleaned up.
-        let process = command.stdin(OwnedFd::from(theirs)).process_group(0).spawn()?;
-        socket.write_all((serde_json::to_string(job)? + "\n").as_bytes())?;
-        Ok((Self { process, socket: socket.try_clone()? }, socket))
-    }
-
     /// Asks for the probe and all its descendants to be killed.
     pub fn stop(&mut self) {
-        let _ = self.socket.shutdown(std::net::Shutdown::Write);
+        self.unsent.clear();
+        if let Some(socket) = &self.socket {
+            let _ = socket.shutdown(std::net::Shutdown::Write);
+        }
     }
 
-    /// How the child ended, if it has.
-    pub fn poll(&mut self) -> io::Result<Option<Ending>> {
-        Ok(self.process.try_wait()?.map(ending))
+    /// Appends what the child has sent and printed. Returns its ending once that is all of it.
+    pub fn exchange(&mut self, sent: &mut Vec<u8>, printed: &mut Vec<u8>) -> Option<Ending> {
+        self.send_job();
+        let status = self.process.try_wait().ok().flatten();
+        read_available(&mut self.socket, sent);
+        read_available(&mut self.output, printed);
+        self.has_spoken |= !sent.is_empty();
+        status.map(ending)
     }
 
-    /// Reaps the child whenever it exits, which an unkillable one may never do.
-    pub fn release(mut self) {
-        std::thread::spawn(move || self.process.wait());
+    fn send_job(&mut self) {
+        let Some(socket) = &mut self.socket else { return };
+        while !self.unsent.is_empty() {
+            match socket.write(self.unsent.as_slices().0) {
+                Ok(count) => drop(self.unsent.drain(..count)),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return,
+                // The child is gone, and its ending will say why.
+                Err(_) => self.unsent.clear(),
+            }
+        }
     }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        // A warden cleans up whenever its probe dies, but a child that hung before it became one
+        // would stay for ever.
+        if !self.has_spoken {
+            let _ = self.process.kill();
+        }
+    }
+}
+
+/// Appends what can be read without waiting, and drops the stream at its end.
+fn read_available(stream: &mut Option<impl Read>, bytes: &mut Vec<u8>) {
+    let Some(reader) = stream else { return };
+    let is_open = match reader.take(PORTION).read_to_end(bytes) {
+        Ok(count) => count as u64 == PORTION,
+        Err(error) => error.kind() == ErrorKind::WouldBlock,
+    };
+    if !is_open {
+        *stream = None;
+    }
+}
+
+/// Waits until one of the children may have something to exchange, or for `longest`.
+pub fn wait<'c>(children: impl Iterator<Item = &'c Child>, longest: Duration) -> io::Result<()> {
+    let (mut streams, mut longest) = (Vec::new(), longest);
+    for child in children {
+        streams.extend(child.output.iter().map(|pipe| PollFd::new(pipe, PollFlags::IN)));
+        let sending = if child.unsent.is_empty() { PollFlags::empty() } else { PollFlags::OUT };
+        match &child.socket {
+            Some(socket) => streams.push(PollFd::new(socket, PollFlags::IN | sending)),
+            // A process closes its descriptors a moment before it can be waited for.
+            None => longest = Duration::from_micros(200),
+        }
+    }
+    match poll(&mut streams, Timespec::try_from(longest).ok().as_ref()) {
+        Ok(_) | Err(rustix::io::Errno::INTR) => Ok(()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Words the reason why a process cannot be started.
+pub fn explain(error: &io::Error) -> String {
+    if error.kind() == ErrorKind::WouldBlock {
+        "the limit on processes is reached (`ulimit -u`, or the cgroup's `pids.max`)".into()
+    } else {
+        error.to_string()
+    }
+}
+
+/// The path that `diag` was started by.
+fn own_path() -> io::Result<PathBuf> {
+    let path = std::env::current_exe();
+    // The kernel also leaves the path in the process's memory, which needs no `/proc`.
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    let path = path.or_else(|_| {
+        std::path::absolute(crate::text::os_string(rustix::param::linux_execfn().to_bytes()))
+    });
+    path
+}
+
+/// `diag`'s own file, which stays the same when an upgrade replaces it on disk.
+pub fn own_file() -> io::Result<File> {
+    static FILE: LazyLock<io::Result<File>> =
+        LazyLock::new(|| File::open("/proc/self/exe").or_else(|_| File::open(own_path()?)));
+    FILE.as_ref().map_err(|error| io::Error::from(error.kind()))?.try_clone()
+}
+
+/// Makes `command` run our own open file. Where the kernel refuses that, as it does for a program
+/// that it hands to an emulator, the command goes on to its path.
+///
+/// Having this step also makes the standard library use `fork`. Its other way needs `clone3`, which
+/// the filters of older container runtimes deny.
+#[cfg(any(target_os = "linux", target_os = "android"))]
+fn start_from_own_file(command: &mut Command, variables: &Variables) -> io::Result<()> {
+    use std::ffi::{CString, OsStr};
+    use std::os::fd::AsRawFd;
+
+    let file = own_file()?;
+    let words = [command.get_program()].into_iter().chain(command.get_args());
+    let words = words.map(|word| CString::new(word.as_encoded_bytes()));
+    let words = words.collect::<Result<Vec<_>, _>>()?;
+    let settings = variables.iter().map(|(name, value)| {
+        CString::new([name.as_os_str(), value].map(OsStr::as_encoded_bytes).join(&b'='))
+    });
+    let settings = settings.collect::<Result<Vec<_>, _>>()?;
+    // Addresses, because pointers cannot be moved into the closure.
+    let addresses = |strings: &[CString]| -> Vec<usize> {
+        strings.iter().map(|string| string.as_ptr().expose_provenance()).chain([0]).collect()
+    };
+    let (arguments, environment) = (addresses(&words), addresses(&settings));
+    let execute = move || {
+        let _owners = (&words, &settings);
+        // SAFETY: both lists must be of C strings and end in null. They do, and the closure owns
+        // the strings.
+        unsafe {
+            libc::syscall(
+                libc::SYS_execveat,
+                file.as_raw_fd(),
+                c"".as_ptr(),
+                arguments.as_ptr(),
+                environment.as_ptr(),
+                libc::AT_EMPTY_PATH,
+            )
+        };
+        Ok(())
+    };
+    // SAFETY: the closure must be async-signal-safe, and makes one system call.
+    unsafe { command.pre_exec(execute) };
+    Ok(())
+}
+
+/// Other systems can start a program only by its path.
+#[cfg(not(any(target_os = "linux", target_os = "android")))]
+fn start_from_own_file(_: &mut Command, _: &Variables) -> io::Result<()> {
+    Ok(())
+}
+
+/// The tightest limit on the processes and threads of this account or of our control groups.
+pub fn task_limit() -> Option<u64> {
+    let memberships = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let own_group = memberships.lines().find_map(|line| line.strip_prefix("0::/"));
+    let of_group = |group: &std::path::Path| {
+        let file = PathBuf::from("/sys/fs/cgroup").join(group).join("pids.max");
+        std::fs::read_to_string(file).ok()?.trim().parse().ok()
+    };
+    let groups = std::path::Path::new(own_group.unwrap_or_default()).ancestors();
+    let of_account = rustix::process::getrlimit(rustix::process::Resource::Nproc).current;
+    groups.filter_map(of_group).chain(of_account).min()
 }
 
 /// Undoes an inherited "ignore" of `SIGCHLD`, under which neither we, the warden nor a driver could
 /// wait for a child.
-#[allow(unsafe_code)]
 fn keep_exit_statuses() {
     // SAFETY: a handler must be async-signal-safe, and the default action runs none.
     unsafe { libc::signal(libc::SIGCHLD, libc::SIG_DFL) };

@@ -107,6 +107,11 @@ fn driver(driver: &evidence::Driver) -> Driver {
             (_, Some(defect)) => (Status::Fail, Some(defect.to_string())),
             (None, None) => (Status::Skipped, Some("its files are sound; not run".into())),
             (Some(run), None) => match (&run.breakdown, &run.refusal) {
+                (Some(breakdown), _)
+                    if matches!(breakdown.ending, record::Ending::OutOfTime(_)) =>
+                {
+                    (Status::Skipped, Some(breakdown.to_string()))
+                }
                 (Some(breakdown), _) => (Status::Fail, Some(breakdown.to_string())),
                 (_, Some(Refusal::Open(reason) | Refusal::NotIcd { reason, .. })) => {
                     (Status::Fail, Some(reason.clone()))
@@ -142,6 +147,9 @@ fn devices(evidence: &Evidence, driver: &evidence::Driver) -> Vec<Device> {
                     Some(fault) => (Status::Fail, Some(fault)),
                     None => (Status::Pass, None),
                 },
+                Outcome::NotRun if driver.run.as_ref().is_some_and(record::Run::is_cut_short) => {
+                    (Status::Skipped, Some("time ran out".into()))
+                }
                 Outcome::NotRun => {
                     (Status::Skipped, Some("the driver broke down before its turn".into()))
                 }

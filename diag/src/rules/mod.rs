@@ -25,6 +25,7 @@ pub struct Rule {
 
 /// Every rule, the most specific first: what one explains, later ones leave alone.
 pub const ALL: &[Rule] = &[
+    driver::check_incomplete::RULE,
     registration::leftover_test_entry::RULE,
     registration::icd_names_loader::RULE,
     registration::icd_unreadable::RULE,
@@ -110,8 +111,10 @@ pub fn judge(evidence: &Evidence) -> Vec<Finding> {
 
 /// The findings that belong beside another command's results. The rest are for `diag check`.
 pub fn judge_tour(tour: &Tour, is_selective: bool) -> Vec<Finding> {
-    let mut findings =
-        apply(&[driver::driver_crash::RULE, driver::driver_hang::RULE], &tour.evidence);
+    let mut findings = apply(
+        &[driver::check_incomplete::RULE, driver::driver_crash::RULE, driver::driver_hang::RULE],
+        &tour.evidence,
+    );
     if findings.is_empty() {
         findings.extend(breakdown_in_company(&tour.evidence));
     }

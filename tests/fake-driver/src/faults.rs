@@ -57,6 +57,12 @@ fn perform(act: &Act) -> bool {
             _ = std::process::Command::new("setsid").args(["-f", "sleep", seconds]).status()
         }
         Act::Litter(name) => _ = std::fs::write(name, "litter"),
+        Act::Shell(command) => {
+            let status = std::process::Command::new("sh").args(["-ec", command]).status();
+            if !status.is_ok_and(|status| status.success()) {
+                std::process::abort();
+            }
+        }
         Act::Eat(mebibytes) => {
             (0..*mebibytes).for_each(|_| _ = std::hint::black_box(vec![1u8; 1 << 20].leak()))
         }

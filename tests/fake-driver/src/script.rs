@@ -108,6 +108,8 @@ pub enum Act {
     Daemon(String),
     /// Writes a file of this name into the working directory.
     Litter(String),
+    /// Runs this command with `sh`, and aborts if it fails.
+    Shell(String),
     /// Touches this many mebibytes, and keeps them.
     Eat(usize),
 }

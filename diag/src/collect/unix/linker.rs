@@ -74,12 +74,10 @@ impl<'r> Linker<'r> {
     pub fn new(root: &'r Root, host: &Host, depth: Depth) -> Result<Self> {
         let witnesses = match root.image {
             Some(_) => WITNESSES.iter().flat_map(|pattern| root.glob(pattern)).collect(),
-            None => vec![std::env::current_exe()?],
+            None => Vec::new(),
         };
         let target_of = |path: &PathBuf| Some(elf::read(root.open(path).ok()?).ok()?.target);
-        let own = || {
-            Some(elf::read(std::fs::File::open(std::env::current_exe().ok()?).ok()?).ok()?.target)
-        };
+        let own = || Some(elf::read(crate::probe::system::own_file().ok()?).ok()?.target);
         let target = witnesses
             .iter()
             .find_map(target_of)

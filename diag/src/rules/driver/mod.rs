@@ -2,6 +2,7 @@
 
 pub mod build_failed;
 pub mod cache_unusable;
+pub mod check_incomplete;
 pub mod companion_missing;
 pub mod context_failed;
 pub mod devices_disabled;

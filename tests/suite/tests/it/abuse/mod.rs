@@ -1,7 +1,10 @@
 //! Every command against drivers, files and surroundings at their worst.
 
+mod deadlines;
 mod endings;
+mod leavings;
 mod noise;
+mod own_troubles;
 mod scale;
 mod sweep;
 
@@ -10,7 +13,8 @@ use std::time::{Duration, Instant};
 
 /// The processes that were started on this machine, by their command lines.
 fn processes(machine: &Machine) -> Vec<String> {
-    let mark = format!("TMPDIR={}\0", machine.path("tmp").display());
+    // A driver's processes have a directory below the machine's.
+    let mark = format!("TMPDIR={}", machine.path("tmp").display());
     let read = |path: std::path::PathBuf| {
         String::from_utf8_lossy(&std::fs::read(path).unwrap_or_default()).into_owned()
     };

@@ -233,3 +233,15 @@ fn an_ignored_sigchld_is_not_inherited() {
         .arg(picocl_tests::artifact("diag"));
     picocl_tests::Outcome::new(&mut shell).expect(0, &[]);
 }
+
+#[test]
+fn a_relative_loader_is_found_by_every_command() {
+    let mut machine = Machine::new();
+    machine.fake("good", json!({}));
+    let loader = std::fs::read(picocl_tests::library("picocl_test_loader")).unwrap();
+    machine.write("work/near/loader.so", loader);
+    for path in ["./near/loader.so", "near/loader.so", "../work/near/loader.so"] {
+        machine.set("PICOCL_LIBRARY", path).check().expect(0, &[]);
+        assert_eq!(machine.diag(&["info", "--list"]).prints(&["Fake good"]).status, 0, "{path}");
+    }
+}

@@ -2,6 +2,7 @@
 
 mod arm;
 mod windows;
+mod windows_endings;
 mod wine;
 
 use picocl_tests::{repository, run};

@@ -44,7 +44,8 @@ impl Wine {
         wine
     }
 
-    fn command(&self) -> Command {
+    /// Wine itself, on this machine.
+    pub fn command(&self) -> Command {
         self.host.command("wine")
     }
 

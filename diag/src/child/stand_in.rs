@@ -1,0 +1,159 @@
+//! A probe's directories: a private one to work in, and stand-ins for those that drivers write to.
+//!
+//! A stand-in takes the driver's files in place of the user's home, cache or temporary directory,
+//! and goes when the probe does. It must hide no fault. So a directory that cannot be written to
+//! gets none, one on a full or `noexec` volume gets one on that volume, and a stand-in shows the
+//! settings and obstacles that the real directory holds.
+
+use super::channel::send;
+use crate::collect::unix::surroundings::objection;
+use crate::facts::{Host, POCL_CACHE};
+use crate::probe::protocol::{DIRECTORY_PREFIX, Message};
+use std::collections::VecDeque;
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+
+/// Variables that name a directory that drivers write to, and how many levels of it are shown.
+const WRITTEN_TO: [(&str, usize); 8] = [
+    ("HOME", 3),
+    ("XDG_CONFIG_HOME", 2),
+    ("XDG_DATA_HOME", 2),
+    ("XDG_STATE_HOME", 0),
+    ("XDG_CACHE_HOME", 1),
+    ("TMPDIR", 0),
+    (POCL_CACHE, 0),
+    ("cl_cache_dir", 0),
+];
+
+/// The most entries that one stand-in shows, the shallowest first.
+const MOST_SHOWN: usize = 200;
+
+/// The largest file that a stand-in has a copy of.
+const LARGEST_COPY: u64 = 16 << 10;
+
+/// The directories that were made for a probe. Dropping this removes them.
+#[derive(Default)]
+pub struct Directories {
+    made: Vec<tempfile::TempDir>,
+    /// For whatever the driver writes where it runs. A read-only system may have none.
+    private: Option<PathBuf>,
+    /// The variables that the probe is to set.
+    pub variables: Vec<(&'static str, PathBuf)>,
+}
+
+impl Directories {
+    /// Makes the directories for the environment that this child was given.
+    pub fn make() -> Self {
+        let mut directories = Self::default();
+        let mut places =
+            [std::env::temp_dir(), "/tmp".into(), "/dev/shm".into(), "/var/tmp".into()];
+        // A driver may have to run code from it, which a hardened `/tmp` forbids.
+        places.sort_by_cached_key(|place| objection(place).is_some());
+        directories.private = places.iter().find_map(|place| directories.make_in(place));
+
+        for (variable, levels) in WRITTEN_TO {
+            let Some(real) = real_directory(variable) else { continue };
+            // The parent has made every path absolute, except those that mean the private directory.
+            let real = directories.working().join(real);
+            let stand_in = directories.stand_in(variable, &real, levels);
+            // PoCL's default lies below other directories, whose stand-ins would hide its fault.
+            let fallback = (variable == POCL_CACHE).then_some(real);
+            directories.variables.extend(stand_in.or(fallback).map(|path| (variable, path)));
+        }
+        directories
+    }
+
+    /// Where the probe is to run.
+    pub fn working(&self) -> &Path {
+        self.private.as_deref().unwrap_or(Path::new("/"))
+    }
+
+    fn make_in(&mut self, place: &Path) -> Option<PathBuf> {
+        let mut builder = tempfile::Builder::new();
+        builder.prefix(DIRECTORY_PREFIX).permissions(fs::Permissions::from_mode(0o700));
+        let directory = builder.tempdir_in(place).ok()?;
+        let path = directory.path().to_owned();
+        self.made.push(directory);
+        send(&Message::Made(path.clone().into()));
+        Some(path)
+    }
+
+    fn stand_in(&mut self, variable: &str, real: &Path, levels: usize) -> Option<PathBuf> {
+        let nearest = real.ancestors().find(|path| path.symlink_metadata().is_ok())?;
+        if self.private.as_deref() == Some(nearest) {
+            return Some(real.into());
+        }
+        // Drivers make a missing cache, but not a missing home or temporary directory.
+        let is_made_by_drivers = !matches!(variable, "HOME" | "TMPDIR");
+        if variable == "TMPDIR" && nearest != real {
+            return None;
+        }
+        let is_sound = objection(real).is_none();
+        let place = match &self.private {
+            Some(private) if is_sound && objection(private).is_none() => {
+                // Permissions do not show every directory that refuses files, least of all to root.
+                tempfile::tempfile_in(nearest).ok()?;
+                private.clone()
+            }
+            _ => self.make_in(nearest)?,
+        };
+        let stand_in = place.join(variable.to_lowercase());
+        if nearest == real || is_made_by_drivers {
+            fs::create_dir(&stand_in).ok()?;
+            show(real, &stand_in, levels, variable == "HOME");
+        }
+        Some(stand_in)
+    }
+}
+
+/// The directory that drivers take for this variable, whether it is set or not.
+fn real_directory(variable: &str) -> Option<PathBuf> {
+    let value = |name| std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from);
+    match variable {
+        "TMPDIR" => value(variable).or(Some("/tmp".into())),
+        "XDG_CACHE_HOME" => value(variable).or_else(|| Some(value("HOME")?.join(".cache"))),
+        POCL_CACHE => {
+            let host =
+                Host { variables: crate::known::variables::of_this_process(), ..Host::default() };
+            Some(host.pocl_cache().1).filter(|path| !path.as_os_str().is_empty())
+        }
+        _ => value(variable),
+    }
+}
+
+/// Fills a stand-in so that reading it is like reading `real`, and writing to it changes nothing
+/// there. What cannot be written is linked. Of the rest, directories are made afresh and files are
+/// copied, unless they are large or private. Of a home's directories, only hidden ones hold settings.
+fn show(real: &Path, stand_in: &Path, levels: usize, is_home: bool) {
+    let mut waiting = VecDeque::from([(PathBuf::new(), levels)]);
+    let mut room = MOST_SHOWN;
+    while let Some((directory, levels)) = waiting.pop_front() {
+        if levels == 0 || room == 0 {
+            return;
+        }
+        for entry in fs::read_dir(real.join(&directory)).into_iter().flatten().flatten().take(room)
+        {
+            room -= 1;
+            let name = directory.join(entry.file_name());
+            let (original, shown) = (entry.path(), stand_in.join(&name));
+            let is_writable = rustix::fs::access(&original, rustix::fs::Access::WRITE_OK).is_ok();
+            let is_hidden = name.as_os_str().as_encoded_bytes().starts_with(b".");
+            match fs::metadata(&original) {
+                _ if stand_in.starts_with(&original) => {}
+                Ok(kind) if kind.is_dir() && is_home && !is_hidden => {}
+                Ok(kind) if kind.is_dir() && is_writable => {
+                    let _ = fs::create_dir(shown);
+                    waiting.push_back((name, levels - 1));
+                }
+                Ok(kind) if kind.is_file() && is_writable => {
+                    let is_public = kind.permissions().mode() & 0o044 != 0;
+                    if is_public && kind.len() <= LARGEST_COPY {
+                        let _ = fs::copy(original, shown);
+                    }
+                }
+                _ => _ = symlink(original, shown),
+            }
+        }
+    }
+}
