@@ -28,6 +28,27 @@ pub struct Finding {
     pub evidence: Vec<String>,
     pub advice: String,
     pub actions: Vec<Action>,
+    pub repair: Repair,
+}
+
+/// Whether `diag fix` may take a finding's actions by itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub enum Repair {
+    /// They need a person's judgement or tools.
+    Manual,
+    /// They are the one right answer.
+    Certain,
+    /// They would be, but for this reason.
+    Withheld(String),
+}
+
+impl Repair {
+    /// Makes a certain repair a withheld one.
+    pub fn withhold(&mut self, reason: &str) {
+        if *self == Self::Certain {
+            *self = Self::Withheld(reason.into());
+        }
+    }
 }
 
 impl Severity {
@@ -57,6 +78,7 @@ impl Finding {
             evidence: Vec::new(),
             advice: String::new(),
             actions: Vec::new(),
+            repair: Repair::Manual,
         }
     }
 
@@ -85,5 +107,14 @@ impl Finding {
         self.advice = printable(advice.as_ref());
         self.actions.extend(actions);
         self
+    }
+
+    /// A fix that `diag fix` may make by itself, once it is shown to lose no device.
+    pub fn repair(
+        self,
+        advice: impl AsRef<str>,
+        actions: impl IntoIterator<Item = Action>,
+    ) -> Self {
+        Self { repair: Repair::Certain, ..self.fix(advice, actions) }
     }
 }

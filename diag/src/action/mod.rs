@@ -15,7 +15,7 @@ pub const DISABLED: &str = ".disabled";
 
 #[derive(Clone, Debug, Serialize)]
 pub enum Action {
-    /// Removes a registration.
+    /// Removes a registration that adds no working device.
     Delete(Source),
     /// Switches a registration off, and keeps its file.
     Disable(Source),
@@ -50,6 +50,29 @@ impl Action {
     /// The command to paste on this host, if one is known for it.
     pub fn command(&self, host: &Host) -> Option<String> {
         shell::command(self, host)
+    }
+
+    /// The paths that it changes.
+    pub fn files(&self) -> Vec<&Path> {
+        match self {
+            Self::Delete(source) | Self::Disable(source) => source.file().into_iter().collect(),
+            Self::Rename { from, to } => vec![from, to],
+            Self::Write { file, .. } | Self::Append { file, .. } => vec![file],
+            Self::MakeDirectory(path) | Self::MakeReadable(path) => vec![path],
+            Self::Enable(_)
+            | Self::Set(..)
+            | Self::Install(_)
+            | Self::AsRoot(_)
+            | Self::AsUser(_) => Vec::new(),
+        }
+    }
+
+    /// The registration that is no longer there afterwards.
+    pub fn takes_away(&self) -> Option<Source> {
+        match self {
+            Self::Delete(source) | Self::Disable(source) => Some(source.clone()),
+            _ => None,
+        }
     }
 }
 

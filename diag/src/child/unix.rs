@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::{channel, warden};
-use crate::probe::protocol::{Job, Route};
+use crate::probe::protocol::{Account, Job, Route};
 use crate::text::os_string;
 use anyhow::Result;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW};
@@ -20,10 +20,25 @@ pub fn start() -> Result<Job> {
     let mut line = String::new();
     BufReader::new(&socket).read_line(&mut line)?;
     channel::open(socket.try_clone()?);
+    let job: Job = serde_json::from_str(&line)?;
+    if let Some(account) = &job.account {
+        switch_to(account)?;
+    }
     if let Err(error) = warden::split_off_probe(socket) {
         super::failure::give_up(crate::probe::system::explain(&error));
     }
-    Ok(serde_json::from_str(&line)?)
+    Ok(job)
+}
+
+/// Gives up root for good.
+fn switch_to(account: &Account) -> std::io::Result<()> {
+    // SAFETY: `setgroups` reads as many numbers as it is told, which is the length of the list.
+    let has_failed = unsafe {
+        libc::setgroups(account.groups.len() as _, account.groups.as_ptr()) != 0
+            || libc::setgid(account.group) != 0
+            || libc::setuid(account.user) != 0
+    };
+    if has_failed { Err(std::io::Error::last_os_error()) } else { Ok(()) }
 }
 
 /// Opens a library with the flags of the loader or program that the route stands for.

@@ -9,6 +9,17 @@ mod windows;
 #[cfg(windows)]
 pub use windows::facts;
 
+/// Adds what fixes have to know before they change these files. With none, it reads nothing.
+pub fn footing(facts: &mut crate::facts::Facts, changed: Vec<std::path::PathBuf>) {
+    #[cfg(unix)]
+    if !changed.is_empty() {
+        unix::footing::read(facts, changed);
+    }
+    // Fixes on Windows change the registry, and no file.
+    #[cfg(windows)]
+    let _ = (facts, changed);
+}
+
 /// How much to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {

@@ -29,7 +29,9 @@ pub fn run(options: &Check, common: &Common) -> Result<bool> {
 pub fn diagnose(options: &Check, common: &Common) -> Result<(Evidence, Vec<Finding>, Report)> {
     let started = Instant::now();
     let facts = collect::facts(options.root.as_deref(), collect::Depth::Everything)?;
-    let evidence = plan::gather(facts, options.thorough, &Prober::new(common.timeout))?;
+    let mut evidence = plan::gather(facts, options.thorough, &Prober::new(common.timeout))?;
+    let changed = rules::changed_files(&evidence);
+    collect::footing(&mut evidence.facts, changed);
     log::trace!(
         "evidence: {}",
         serde_json::to_string(&evidence).unwrap_or_else(|error| error.to_string())

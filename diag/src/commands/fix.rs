@@ -2,12 +2,17 @@
 
 use super::check::diagnose;
 use crate::cli::{Check, Common, Fix, Format};
+use crate::evidence::Evidence;
+use crate::probe::Prober;
 use crate::render;
+use crate::repair::census::{self, Census};
 use crate::repair::journal::{self, Store};
-use crate::repair::{Change, plan};
-use crate::report::repair::{Mode, Repair};
+use crate::repair::plan::Plan;
+use crate::repair::{Change, rehearsal};
+use crate::report::Report;
+use crate::report::repair::{Mode, Repair, RolledBack};
 use crate::text::{printable, quoted, shown};
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use std::io::ErrorKind;
 
 pub fn run(options: &Fix, common: &Common) -> Result<bool> {
@@ -16,29 +21,51 @@ pub fn run(options: &Fix, common: &Common) -> Result<bool> {
         Format::Json => render::json(&repair),
         _ => render::repair::report(&repair),
     })?;
-    Ok(repair.report.is_none_or(|report| common.accepts(report.verdict)))
+    let is_accepted = repair.report.is_none_or(|report| common.accepts(report.verdict));
+    Ok(is_accepted && repair.rolled_back.is_none())
 }
 
 fn repair(options: &Fix, common: &Common) -> Result<Repair> {
-    let examine = || -> Result<_> {
-        let (evidence, findings, report) = diagnose(&Check::default(), common)?;
-        Ok((plan::of(&evidence, &findings), report))
-    };
-    let (mut plan, mut report) = examine()?;
-    let mut journal = None;
-    if options.apply && !plan.changes.is_empty() {
-        ensure!(plan.changes.iter().all(Change::is_permitted), lacking_rights(options));
-        let store = lock(options)?;
-        // Another run may have been at work until now.
-        (plan, report) = examine()?;
-        if !plan.changes.is_empty() {
-            journal = Some(shown(store.apply(&plan.changes)?));
-            report = examine()?.1;
-        }
-    }
     let mode = if options.apply { Mode::Applied } else { Mode::Planned };
+    let (mut evidence, mut findings, mut report) = diagnose(&Check::default(), common)?;
+    let changes = Plan::new(&evidence, &findings).changes();
+    let mut store = None;
+    if options.apply && !changes.is_empty() {
+        ensure!(changes.iter().all(Change::is_permitted), lacking_rights(options));
+        store = Some(lock(options)?);
+        // Another run may have been at work until now.
+        (evidence, findings, report) = diagnose(&Check::default(), common)?;
+    }
+    let mut plan = Plan::new(&evidence, &findings);
+    rehearsal::sift(&mut plan, &evidence, &Prober::new(common.timeout))?;
+    let changes = plan.changes();
     let refusals = plan.refusals.iter().map(printable).collect();
-    Ok(Repair { refusals, report: Some(report), ..Repair::new(mode, &plan.changes, journal) })
+    let planned = Repair { refusals, report: Some(report), ..Repair::new(mode, &changes, None) };
+    let Some(store) = store.filter(|_| !changes.is_empty()) else { return Ok(planned) };
+
+    let before = Census::of_machine(&evidence.facts, &Prober::new(common.timeout))?;
+    let journal = store.apply(&changes)?;
+    let reason = match check_again(&evidence, &before, common) {
+        Ok(report) => {
+            return Ok(Repair { journal: Some(shown(journal)), report: Some(report), ..planned });
+        }
+        Err(reason) => printable(format!("{reason:#}")),
+    };
+    store.undo(&journal, &changes).with_context(|| {
+        format!("the repair has to be taken back, because {reason}; run `diag fix --undo`")
+    })?;
+    let rolled_back = Some(RolledBack { reason, changes: planned.changes });
+    Ok(Repair { changes: Vec::new(), rolled_back, ..planned })
+}
+
+/// The report on the repaired machine. It is an error if a device was lost, or if nobody can tell.
+fn check_again(earlier: &Evidence, before: &Census, common: &Common) -> Result<Report> {
+    let (evidence, _, report) = diagnose(&Check::default(), common)?;
+    let after = Census::of_machine(&evidence.facts, &Prober::new(common.timeout))?;
+    if let Some(loss) = before.loss_in(&after).or(census::registered_loss(earlier, &evidence)) {
+        bail!(loss);
+    }
+    Ok(report)
 }
 
 fn undo(options: &Fix) -> Result<Repair> {

@@ -29,6 +29,8 @@ pub struct Host {
     pub temporary: Vec<PathBuf>,
     /// What runs the container that this is, such as `docker` or `lxc`.
     pub container: Option<String>,
+    /// Where commands act on each path that a fix may change.
+    pub places: BTreeMap<PathBuf, super::Place>,
     /// A setting in which OpenCL is restricted.
     pub confinement: Option<Confinement>,
     /// Directories that drivers write to and cannot use.
@@ -104,7 +106,7 @@ impl Host {
         }
     }
 
-    /// A path as this machine's shell sees it.
+    /// A path without links, as this machine's shell sees it.
     pub fn outside(&self, path: &Path) -> PathBuf {
         match &self.image {
             Some(image) => image.join(path.strip_prefix("/").unwrap_or(path)),

@@ -1,11 +1,13 @@
 //! What the machine's files say, before anything is run. Plain data.
 
+mod footing;
 mod hardware;
 mod host;
 mod library;
 mod loader;
 mod registration;
 
+pub use footing::*;
 pub use hardware::*;
 pub use host::*;
 pub use library::*;

@@ -1,8 +1,9 @@
 //! Registrations, as the loader in use reads them.
 
-use super::Denial;
+use super::{Denial, Footing};
 use crate::text::shown;
 use serde::Serialize;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 /// Where the loader looks for `.icd` files.
@@ -23,15 +24,29 @@ pub struct Entry {
     pub standing: Standing,
     /// The library that it names or was meant to name, as an index into `Facts::drivers`.
     pub driver: Option<usize>,
+    /// How it reaches that library. Entries may reach one library in different ways.
+    pub named: Option<Named>,
     pub flaw: Option<Flaw>,
+    /// Empty unless some finding would change a file.
+    pub footing: Footing,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+/// The name in an entry, and where it leads.
+#[derive(Debug, Serialize)]
+pub struct Named {
+    pub name: OsString,
+    pub found: Option<PathBuf>,
+    /// Whether a variable led the search there.
+    pub by_variable: bool,
+    /// Whether some loader reads this very name from the entry, stray characters and all.
+    pub is_as_written: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub enum Source {
     File(PathBuf),
     /// A variable, and the item of its list.
     Variable(&'static str, PathBuf),
-    #[cfg_attr(unix, expect(dead_code))]
     Registry(RegistryValue),
     /// A place that Windows itself maintains, in words.
     #[cfg_attr(unix, expect(dead_code))]
@@ -39,7 +54,7 @@ pub enum Source {
 }
 
 /// A value under `HKEY_LOCAL_MACHINE`, whose name is a DLL.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct RegistryValue {
     pub key: &'static str,
     pub name: String,

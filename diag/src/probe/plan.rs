@@ -190,9 +190,12 @@ pub fn driver_job(facts: &Facts, library: &Library, task: Task) -> Job {
 
 /// A job that enters OpenCL as a program would, unless the files show that it cannot end well.
 pub fn application_job(facts: &Facts, task: Task) -> Option<Job> {
-    if facts.entries.iter().any(Entry::is_fatal)
-        || facts.loader().is_some_and(|loader| !is_worth_loading(&loader.library))
-    {
+    if facts.entries.iter().any(Entry::is_fatal) { None } else { loader_job(facts, task) }
+}
+
+/// A job that enters OpenCL as a program would, unless the loader's own file is damaged.
+pub fn loader_job(facts: &Facts, task: Task) -> Option<Job> {
+    if facts.loader().is_some_and(|loader| !is_worth_loading(&loader.library)) {
         return None;
     }
     // The dynamic linker has the last word on where the loader is, and on whether there is one.

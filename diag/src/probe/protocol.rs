@@ -35,6 +35,16 @@ pub struct Job {
     pub first_platform: usize,
     /// Variables to set, or with `None` to remove, on top of the user's.
     pub variables: Vec<(String, Option<OsString>)>,
+    /// The account to do it as, if not ours. Only root can ask for one, and only on Unix.
+    pub account: Option<Account>,
+}
+
+/// A Unix account, by its numbers.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Account {
+    pub user: u32,
+    pub group: u32,
+    pub groups: Vec<u32>,
 }
 
 /// How the library is entered.
@@ -117,6 +127,7 @@ impl Job {
             devices: Vec::new(),
             first_platform: 0,
             variables: Vec::new(),
+            account: None,
         }
     }
 

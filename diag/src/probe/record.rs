@@ -325,6 +325,11 @@ impl Device {
         ) || self.tests.iter().any(|test| test.fault().is_some())
     }
 
+    /// Whether it passed, or has no compiler and so may well be running binaries.
+    pub fn works(&self) -> bool {
+        self.passed() || matches!(self.outcome, Outcome::NoCompiler)
+    }
+
     pub fn is_gpu(&self) -> bool {
         DeviceType(self.kind).contains(DeviceType::GPU)
     }

@@ -11,8 +11,12 @@ pub fn report(repair: &Repair) -> String {
         (Mode::Planned, false) => "`diag fix --apply` would:",
         (Mode::Applied, false) => "Done, and `diag fix --undo` takes it back:",
     };
-    let mut changes = paint(STRONG, heading) + "\n";
-    changes.extend(repair.changes.iter().map(|change| format!("  {change}\n")));
+    let (heading, listed) = match &repair.rolled_back {
+        Some(back) => (format!("Made and taken back, because {}:", back.reason), &back.changes),
+        None => (heading.into(), &repair.changes),
+    };
+    let mut changes = paint(STRONG, &heading) + "\n";
+    changes.extend(listed.iter().map(|change| format!("  {change}\n")));
     changes.extend(repair.refusals.iter().map(|refusal| format!("Left alone: {refusal}\n")));
     match (repair.report.as_ref().map(super::text::report), repair.mode) {
         (None, _) => changes,

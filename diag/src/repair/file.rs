@@ -1,6 +1,7 @@
 //! Changes to `.icd` files, on Unix.
 
 use super::Progress;
+use super::snapshot::Snapshot;
 use crate::action::{Action, disabled};
 use crate::facts::Source;
 use crate::text::shown;
@@ -9,36 +10,23 @@ use rustix::process::{getegid, geteuid};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::io::{self, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-/// Far above what any loader reads of an `.icd` file.
-const LARGEST_FILE: u64 = 1 << 20;
-
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Change {
     /// Not a `PathBuf`, which cannot be stored unless it is UTF-8.
     path: OsString,
     kind: Kind,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Kind {
     SetAside { to: OsString, original: Snapshot },
     Write { original: Option<Snapshot>, new: Snapshot },
     MakeDirectory,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Snapshot {
-    /// A file's contents or a link's target.
-    bytes: Vec<u8>,
-    /// With the type of file.
-    mode: u32,
-    user: u32,
-    group: u32,
 }
 
 impl Change {
@@ -60,10 +48,12 @@ impl Change {
         let original = Snapshot::of(path)?.ok_or(io::Error::from(io::ErrorKind::NotFound))?;
         let mut names = std::iter::successors(Some(disabled(path)), |name| Some(disabled(name)));
         let to = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default().into();
+        // A rename takes them along, whatever they are by then.
+        let original = Snapshot { attributes: None, ..original };
         Self::new(path, Kind::SetAside { to, original })
     }
 
-    /// Makes an entry that names `library`, keeping the mode and owner of the one it replaces.
+    /// Makes an entry that names `library`, with the mode, owner and attributes of the one it replaces.
     fn write(path: &Path, library: &Path) -> Result<Self> {
         let path = &std::path::absolute(path)?;
         if let Ok(existing) = path.symlink_metadata() {
@@ -73,10 +63,18 @@ impl Change {
         }
         let original = Snapshot::of(path)?;
         let bytes = [library.as_os_str().as_encoded_bytes(), b"\n"].concat();
-        let public = (0o100_644, geteuid().as_raw(), getegid().as_raw());
-        let (mode, user, group) =
-            original.as_ref().map_or(public, |old| (old.mode, old.user, old.group));
-        Self::new(path, Kind::Write { original, new: Snapshot { bytes, mode, user, group } })
+        let new = match &original {
+            Some(original) => Snapshot { bytes, modified: None, ..original.clone() },
+            None => Snapshot {
+                bytes,
+                mode: 0o100_644,
+                user: geteuid().as_raw(),
+                group: getegid().as_raw(),
+                attributes: None,
+                modified: None,
+            },
+        };
+        Self::new(path, Kind::Write { original, new })
     }
 
     /// Makes those directories down to `path` that are missing.
@@ -103,7 +101,7 @@ impl Change {
         shown(&self.path)
     }
 
-    fn path(&self) -> &Path {
+    pub fn path(&self) -> &Path {
         self.path.as_ref()
     }
 
@@ -120,11 +118,9 @@ impl Change {
 
     fn put(&self, snapshot: &Snapshot) -> io::Result<()> {
         self.tidy();
-        let mut file = File::create_new(self.temporary())?;
-        file.write_all(&snapshot.bytes)?;
-        std::os::unix::fs::fchown(&file, Some(snapshot.user), Some(snapshot.group))?;
-        file.set_permissions(PermissionsExt::from_mode(snapshot.mode))?;
-        file.sync_all()?;
+        let mut options = File::options();
+        let mut file = options.write(true).create_new(true).mode(0o600).open(self.temporary())?;
+        snapshot.fill(&mut file)?;
         fs::rename(self.temporary(), self.path())
     }
 
@@ -136,6 +132,41 @@ impl Change {
 }
 
 impl Change {
+    /// Whether it changes the directory `vendors`, or makes it.
+    pub fn is_for(&self, vendors: &Path) -> bool {
+        match self.kind {
+            Kind::MakeDirectory => vendors.starts_with(self.path()),
+            _ => self.path().starts_with(vendors),
+        }
+    }
+
+    /// Makes the change in `copy`, which stands for `vendors`.
+    pub fn rehearse(&self, vendors: &Path, copy: &Path) -> Result<()> {
+        let in_copy = |path: &Path| -> Result<PathBuf> {
+            let name = path.strip_prefix(vendors)?;
+            // Such a link could lead out of the copy, and to the machine's own files.
+            let is_plain = name.ancestors().skip(1).all(|above| !copy.join(above).is_symlink());
+            ensure!(is_plain, "{} is below a link", shown(path));
+            Ok(copy.join(name))
+        };
+        match &self.kind {
+            Kind::SetAside { to, .. } => fs::rename(in_copy(self.path())?, in_copy(to.as_ref())?)?,
+            Kind::Write { original, new } => {
+                let path = in_copy(self.path())?;
+                if original.is_some() {
+                    fs::remove_file(&path)?;
+                }
+                let mut file =
+                    File::options().write(true).create_new(true).mode(0o600).open(path)?;
+                // Only root can give the file away, and only root rehearses as someone else.
+                if geteuid().is_root() { new.fill(&mut file)? } else { file.write_all(&new.bytes)? }
+            }
+            // The copy exists whether or not the original does.
+            Kind::MakeDirectory => {}
+        }
+        Ok(())
+    }
+
     pub fn progress(&self) -> Result<Progress> {
         let now = Snapshot::of(self.path())?;
         Ok(match &self.kind {
@@ -150,6 +181,11 @@ impl Change {
             Kind::MakeDirectory if now.is_none() => Progress::Pending,
             Kind::MakeDirectory => Progress::Done,
         })
+    }
+
+    /// Whether a repair could have made it. A journal on Unix is trusted for where it is.
+    pub fn is_plausible(&self) -> bool {
+        self.path().is_absolute()
     }
 
     pub fn is_permitted(&self) -> bool {
@@ -201,22 +237,5 @@ impl std::fmt::Display for Change {
             }
             Kind::MakeDirectory => write!(f, "create the directory {path}"),
         }
-    }
-}
-
-impl Snapshot {
-    fn of(path: &Path) -> Result<Option<Self>> {
-        let metadata = match path.symlink_metadata() {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
-            metadata => metadata?,
-        };
-        let mut bytes = Vec::new();
-        if metadata.is_symlink() {
-            bytes = path.read_link()?.into_os_string().into_encoded_bytes();
-        } else if metadata.is_file() {
-            ensure!(metadata.len() <= LARGEST_FILE, "{} is larger than 1 MiB", shown(path));
-            File::open(path)?.read_to_end(&mut bytes)?;
-        }
-        Ok(Some(Self { bytes, mode: metadata.mode(), user: metadata.uid(), group: metadata.gid() }))
     }
 }

@@ -1,6 +1,6 @@
 //! The journals of past repairs. Each is on disk before its first change is made.
 
-use super::{Change, Progress};
+use super::{Change, Progress, trust};
 use crate::files;
 use crate::text::shown;
 use anyhow::{Context, Result, bail, ensure};
@@ -35,16 +35,7 @@ pub fn default_directory() -> PathBuf {
 impl Store {
     /// Waits until no other run holds the directory.
     pub fn lock(directory: &Path) -> Result<Self> {
-        let mut builder = std::fs::DirBuilder::new();
-        #[cfg(unix)]
-        {
-            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-            // Whoever can write a journal decides what an undo writes.
-            if let Some(part) = super::trust::weak_point(directory) {
-                bail!("another user could change the journals, through {}", shown(part));
-            }
-        }
-        builder.recursive(true).create(directory)?;
+        trust::make_private(directory)?;
         let lock = File::options()
             .write(true)
             .create(true)
@@ -90,6 +81,9 @@ impl Store {
         let Some(path) = self.numbers(".json")?.max().map(|number| self.path(number)) else {
             return Ok(None);
         };
+        // On Unix nobody else can get as far as the file, whatever its own mode.
+        #[cfg(windows)]
+        trust::vet_journals(&path)?;
         let text = files::read_text(&path, LARGEST_JOURNAL)?;
         let damaged = || format!("the journal {} is damaged", shown(&path));
         let Journal::<serde::de::IgnoredAny> { version, .. } =
@@ -99,7 +93,11 @@ impl Store {
             "the journal {} is from a newer diag; undo it with that one",
             shown(&path)
         );
-        let Journal { changes, .. } = serde_json::from_str(&text).with_context(damaged)?;
+        let Journal::<Vec<Change>> { changes, .. } =
+            serde_json::from_str(&text).with_context(damaged)?;
+        if let Some(change) = changes.iter().find(|change| !change.is_plausible()) {
+            bail!("{}: no repair changes {}", damaged(), change.target());
+        }
         Ok(Some((path, changes)))
     }
 

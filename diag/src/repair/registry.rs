@@ -11,7 +11,7 @@ use windows_registry::{Key, LOCAL_MACHINE, Type};
 /// A value's type and bytes, if it exists.
 type Data = Option<(u32, Vec<u8>)>;
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Change {
     key: String,
     name: String,
@@ -38,8 +38,18 @@ impl Change {
         format!("HKLM\\{} ({}-bit view): {}", shown(&self.key), self.view, shown(&self.name))
     }
 
+    /// The DLL that the loader opens from then on, if it registers one.
+    pub fn registers(&self) -> Option<&str> {
+        self.new.is_some().then_some(&self.name)
+    }
+
     pub fn progress(&self) -> Result<Progress> {
         Ok(Progress::of(&self.read(), &self.original, &self.new))
+    }
+
+    /// Whether a repair could have made it: they change the Vendors key and no other.
+    pub fn is_plausible(&self) -> bool {
+        self.key == crate::known::VENDORS_KEY && [32, 64].contains(&self.view)
     }
 
     pub fn is_permitted(&self) -> bool {

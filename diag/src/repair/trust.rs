@@ -1,5 +1,7 @@
-//! Whether another user could replace a file.
+//! Whether another user could replace a file, or forge a journal.
 
+use crate::text::shown;
+use anyhow::{Result, bail};
 use std::path::{Path, PathBuf};
 
 /// The file, link or directory on the way to `path` that someone else controls.
@@ -40,4 +42,46 @@ pub fn weak_point(path: &Path) -> Option<PathBuf> {
     };
     let guarded = [("SystemRoot", "system32"), ("ProgramFiles", ""), ("ProgramFiles(x86)", "")];
     (!guarded.into_iter().any(is_under)).then(|| path.into())
+}
+
+/// Makes the journals' directory if need be. Whoever can write a journal decides what an undo writes.
+#[cfg(unix)]
+pub fn make_private(directory: &Path) -> Result<()> {
+    use std::os::unix::fs::DirBuilderExt;
+    vet_journals(directory)?;
+    Ok(std::fs::DirBuilder::new().mode(0o700).recursive(true).create(directory)?)
+}
+
+/// Makes the journals' directory if need be. Whoever can write a journal decides what an undo writes.
+#[cfg(windows)]
+pub fn make_private(directory: &Path) -> Result<()> {
+    use super::access;
+    if !directory.try_exists()? {
+        std::fs::create_dir_all(directory.parent().unwrap_or(directory))?;
+        match access::create_protected(directory) {
+            Err(error) if error.kind() == std::io::ErrorKind::AlreadyExists => {}
+            created => created?,
+        }
+    }
+    // Every user may add files to a directory that has the rights of `ProgramData`.
+    let is_ours = directory == super::journal::default_directory() && !directory.is_symlink();
+    if is_ours && !access::outsiders(directory)?.own_it {
+        access::protect(directory)?;
+    }
+    vet_journals(directory)
+}
+
+/// Refuses a journal, or a directory of them, that someone else could change.
+pub fn vet_journals(path: &Path) -> Result<()> {
+    #[cfg(unix)]
+    let weak = weak_point(path);
+    #[cfg(windows)]
+    let weak = {
+        let outsiders = super::access::outsiders(path)?;
+        (outsiders.own_it || outsiders.may_change_it || path.is_symlink()).then_some(path)
+    };
+    if let Some(part) = weak {
+        bail!("another user could change the journals, through {}", shown(part));
+    }
+    Ok(())
 }

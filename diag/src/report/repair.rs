@@ -11,9 +11,18 @@ pub struct Repair {
     pub changes: Vec<String>,
     /// The repairs that are not safe here, each with its reason.
     pub refusals: Vec<String>,
+    /// The changes that were made and at once taken back, if any were.
+    pub rolled_back: Option<RolledBack>,
     pub journal: Option<String>,
     /// The check, made after any changes. An undo makes none.
     pub report: Option<Report>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct RolledBack {
+    /// What the check after the changes found.
+    pub reason: String,
+    pub changes: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -27,6 +36,14 @@ pub enum Mode {
 impl Repair {
     pub fn new(mode: Mode, changes: &[Change], journal: Option<String>) -> Self {
         let changes = changes.iter().map(Change::to_string).collect();
-        Self { schema: SCHEMA, mode, changes, refusals: Vec::new(), journal, report: None }
+        Self {
+            schema: SCHEMA,
+            mode,
+            changes,
+            refusals: Vec::new(),
+            rolled_back: None,
+            journal,
+            report: None,
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod driver;
 mod fixes;
+mod harmless;
 mod host;
 mod library;
 mod loader;
@@ -13,8 +14,6 @@ use crate::finding::{Finding, Severity};
 use crate::probe::tour::Tour;
 use fixes::*;
 use std::collections::HashSet;
-
-pub use registration::leftover_test_entry::is_named_as_test;
 
 pub struct Rule {
     pub code: &'static str,
@@ -106,7 +105,16 @@ pub struct Findings {
 
 /// Runs every rule. Errors come first, then warnings, then notes.
 pub fn judge(evidence: &Evidence) -> Vec<Finding> {
-    apply(ALL, evidence)
+    let mut findings = apply(ALL, evidence);
+    harmless::review(evidence, &mut findings);
+    findings
+}
+
+/// The files that fixes would change. `judge` needs their footing among the facts.
+pub fn changed_files(evidence: &Evidence) -> Vec<std::path::PathBuf> {
+    let findings = apply(ALL, evidence);
+    let actions = findings.iter().flat_map(|finding| &finding.actions);
+    actions.flat_map(crate::action::Action::files).map(Into::into).collect()
 }
 
 /// The findings that belong beside another command's results. The rest are for `diag check`.

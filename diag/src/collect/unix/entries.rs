@@ -93,7 +93,12 @@ impl<'a> Reader<'a> {
         match self.linker.root.read(path, CONTENT_LIMIT) {
             Ok(content) => {
                 let (name, flaw) = self.interpret(path, &content);
-                self.add(Source::File(path.clone()), standing, name.as_deref(), flaw);
+                let first_line = os_string(icd_text::as_read(&content, false));
+                let is_as_written = name.as_ref() == Some(&first_line);
+                let entry = self.add(Source::File(path.clone()), standing, name.as_deref(), flaw);
+                if let Some(named) = &mut entry.named {
+                    named.is_as_written = is_as_written;
+                }
             }
             Err(error) => self.unreadable(path, standing, &error),
         }
@@ -149,9 +154,10 @@ impl<'a> Reader<'a> {
             // The usual way to switch off a packaged file. To a Khronos loader it is an empty one.
             (_, Some(target)) if target == Path::new("/dev/null") => {
                 let flaw = self.interpret(path, b"").1.filter(|flaw| flaw.effect != Effect::Skips);
-                return flaw.into_iter().for_each(|flaw| {
-                    self.add(Source::File(path.into()), standing, None, Some(flaw))
-                });
+                if flaw.is_some() {
+                    self.add(Source::File(path.into()), standing, None, flaw);
+                }
+                return;
             }
             (Err(_), Some(target)) => {
                 FlawKind::NotAFile(format!("a dangling link to {}", shown(target)))
@@ -210,7 +216,7 @@ impl<'a> Reader<'a> {
         standing: Standing,
         name: Option<&OsStr>,
         mut flaw: Option<Flaw>,
-    ) {
+    ) -> &mut Entry {
         let driver = name.map(|name| self.driver(name));
         if let Some(kind) = driver.and_then(|index| self.loader_kind(&self.drivers[index])) {
             let effect = if kind.follows_khronos() { Effect::Hangs } else { Effect::Skips };
@@ -220,7 +226,24 @@ impl<'a> Reader<'a> {
                 effect: if reaches_it { effect } else { Effect::Skips },
             });
         }
-        self.entries.push(Entry { source, standing, driver, flaw });
+        let named = name.map(|name| self.named(name));
+        let index = self.entries.len();
+        self.entries.push(Entry {
+            source,
+            standing,
+            driver,
+            named,
+            flaw,
+            footing: Footing::default(),
+        });
+        &mut self.entries[index]
+    }
+
+    fn named(&self, name: &OsStr) -> Named {
+        let name = self.expand(name);
+        let hit = self.linker.find(&name, &self.asker);
+        let by_variable = hit.as_ref().is_some_and(|hit| hit.by_variable);
+        Named { name, found: hit.map(|hit| hit.path), by_variable, is_as_written: true }
     }
 
     /// The index of the driver that `name` leads to.

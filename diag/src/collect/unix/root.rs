@@ -19,6 +19,23 @@ pub struct Root {
     pub image: Option<PathBuf>,
 }
 
+/// The way to a file.
+pub struct Trace {
+    /// Every directory, link and file on it, each with the links in its own directories resolved.
+    pub steps: Vec<PathBuf>,
+    /// Where it ends, or would end if all of it existed.
+    pub end: PathBuf,
+    /// The first reason why it cannot be followed.
+    pub obstacle: Option<io::Error>,
+}
+
+impl Trace {
+    /// Whether it goes round in links, so that its end is still one.
+    pub fn is_endless(&self) -> bool {
+        self.obstacle.as_ref().is_some_and(|error| error.raw_os_error() == Some(libc::ELOOP))
+    }
+}
+
 impl Root {
     pub fn new(image: Option<&Path>) -> anyhow::Result<Self> {
         let open = |image: &Path| {
@@ -35,32 +52,64 @@ impl Root {
         if self.image.is_none() {
             return fs::canonicalize(path);
         }
-        let (mut done, mut rest, mut links) = (PathBuf::from("/"), path.to_path_buf(), 0);
+        let trace = self.trace(path);
+        trace.obstacle.map_or(Ok(trace.end), Err)
+    }
+
+    /// Follows a path as far as it exists, and takes the rest as it is written.
+    pub fn trace(&self, path: &Path) -> Trace {
+        let mut trace = Trace { steps: Vec::new(), end: "/".into(), obstacle: None };
+        let mut rest = match self.image {
+            Some(_) => path.into(),
+            None => std::path::absolute(path).unwrap_or(path.into()),
+        };
+        let mut links = 0;
         loop {
             let mut parts = rest.components();
-            let Some(part) = parts.next() else { return Ok(done) };
+            let Some(part) = parts.next() else { return trace };
             let mut next = parts.as_path().to_path_buf();
             match part {
                 Component::Normal(name) => {
-                    done.push(name);
-                    if fs::symlink_metadata(self.outside(&done))?.is_symlink() {
-                        links += 1;
-                        next = fs::read_link(self.outside(&done))?.join(next);
-                        done.pop();
+                    trace.end.push(name);
+                    trace.steps.push(trace.end.clone());
+                    match fs::read_link(self.outside(&trace.end)) {
+                        Ok(_) if links == MOST_LINKS => {
+                            trace.obstacle = Some(rustix::io::Errno::LOOP.into());
+                            return trace;
+                        }
+                        Ok(target) => {
+                            links += 1;
+                            next = target.join(next);
+                            trace.end.pop();
+                        }
+                        // It exists, and is no link.
+                        Err(error) if error.kind() == io::ErrorKind::InvalidInput => {}
+                        Err(error) => _ = trace.obstacle.get_or_insert(error),
                     }
                 }
-                Component::RootDir => done = "/".into(),
-                Component::ParentDir => drop(done.pop()),
+                Component::RootDir => trace.end = "/".into(),
+                Component::ParentDir => drop(trace.end.pop()),
                 _ => {}
-            }
-            if links > MOST_LINKS {
-                return Err(rustix::io::Errno::LOOP.into());
             }
             rest = next;
         }
     }
 
-    fn outside(&self, real: &Path) -> PathBuf {
+    /// The path with the links in its directories resolved: the name that `rm` would remove.
+    pub fn name(&self, path: &Path) -> PathBuf {
+        match path.parent().zip(path.file_name()) {
+            Some((directory, name)) => self.trace(&directory.join(".")).end.join(name),
+            None => self.trace(path).end,
+        }
+    }
+
+    /// Whether anything has this name, a dangling link included. Its directories are no links.
+    pub fn has_name(&self, name: &Path) -> bool {
+        self.outside(name).symlink_metadata().is_ok()
+    }
+
+    /// A path whose directories are no links, as this process sees it.
+    pub fn outside(&self, real: &Path) -> PathBuf {
         let inside = real.strip_prefix("/").unwrap_or(real);
         self.image.as_ref().map_or_else(|| real.into(), |image| image.join(inside))
     }

@@ -2,6 +2,7 @@
 
 mod adapters;
 mod dll;
+mod footing;
 mod package;
 mod registry;
 
@@ -74,7 +75,10 @@ fn add(facts: &mut Facts, (source, name, standing, flaw): Found) {
     if index == facts.drivers.len() {
         facts.drivers.push(library);
     }
-    facts.entries.push(Entry { source, standing, driver: Some(index), flaw });
+    let found = facts.drivers[index].path.clone();
+    let named = Some(Named { name, found, by_variable: false, is_as_written: true });
+    let footing = footing::of(named.as_ref());
+    facts.entries.push(Entry { source, standing, driver: Some(index), named, flaw, footing });
 }
 
 /// A program's own directory comes first, for which `diag`'s stands in.

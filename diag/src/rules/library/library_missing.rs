@@ -72,7 +72,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
                     shown(found)
                 )])
                 .evidence(twin.into_iter().flat_map(|twin| registered_in(evidence, twin)))
-                .fix("Delete the stale entry.", delete),
+                .repair("Delete the stale entry.", delete),
             Some(found) if absence.stale_cache => finding
                 .evidence([format!(
                     "{} exists, but the linker's cache does not list it",
@@ -83,7 +83,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
                 "If that is the driver, name it by its full path.",
                 files.map(|file| Action::Write { file: file.into(), library: found.clone() }),
             ),
-            None => finding.fix(
+            None => finding.repair(
                 "Reinstall the driver. If it was removed on purpose, delete the entry.",
                 delete,
             ),

@@ -46,14 +46,14 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
             .evidence((!content.is_empty()).then(|| format!("it holds `{content}`")))
             .evidence(existing.and_then(proof));
         let finding = match (&entry.source, existing) {
-            (Source::File(file), Some(driver)) => finding.fix(
+            (Source::File(file), Some(driver)) => finding.repair(
                 "Rewrite it as one clean line.",
                 [Action::Write {
                     file: file.clone(),
                     library: driver.library.lasting_name().into(),
                 }],
             ),
-            _ => finding.fix(
+            _ => finding.repair(
                 "It adds no driver that exists. Remove it.",
                 [Action::Delete(entry.source.clone())],
             ),
@@ -94,8 +94,12 @@ fn wrong_type(
     )
     .evidence(blocked.iter().map(|other| format!("it also hides {}", other.source)));
     match gone {
-        Some(_) => finding
-            .fix("It names no DLL that exists. Delete it.", [Action::Delete(entry.source.clone())]),
-        None => finding.fix("Write it again as a REG_DWORD of 0.", [Action::Enable(value.clone())]),
+        Some(_) => finding.repair(
+            "It names no DLL that exists. Delete it.",
+            [Action::Delete(entry.source.clone())],
+        ),
+        None => {
+            finding.repair("Write it again as a REG_DWORD of 0.", [Action::Enable(value.clone())])
+        }
     }
 }

@@ -23,7 +23,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
                         .driver
                         .map(|driver| format!("it names {}", evidence.drivers[driver].label())),
                 )
-                .fix(
+                .repair(
                     "Delete it, and register the vendor's driver library instead.",
                     [Action::Delete(entry.source.clone())],
                 );

@@ -22,10 +22,11 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
             FlawKind::Denied(denial) => denied(&entry.source, denial),
             FlawKind::NotAFile(what) => {
                 let action = if what == "a directory" { Action::Disable } else { Action::Delete };
-                Finding::error(&entry.source, format!("it is not a readable file, but {what}")).fix(
-                    "Remove it. If a driver should be registered here, reinstall that driver.",
-                    [action(entry.source.clone())],
-                )
+                Finding::error(&entry.source, format!("it is not a readable file, but {what}"))
+                    .repair(
+                        "Remove it. If a driver should be registered here, reinstall that driver.",
+                        [action(entry.source.clone())],
+                    )
             }
             _ => continue,
         };

@@ -1,9 +1,10 @@
 use crate::action::Action;
 use crate::evidence::{Driver, Evidence};
 use crate::facts::{Defect, Entry, Flaw, FlawKind, Standing};
-use crate::finding::{Finding, Severity};
+use crate::finding::{Finding, Repair, Severity};
 use crate::known::test_drivers;
-use crate::rules::{Findings, Rule, Symptom};
+use crate::rules::harmless::{offer, working_devices};
+use crate::rules::{Findings, Rule, Symptom, free_name};
 use std::path::Path;
 
 pub const RULE: Rule = Rule {
@@ -16,7 +17,8 @@ library in a temporary directory does not count if its `.icd` file is in one too
 It is a warning, and an error when it breaks programs: the Khronos stub crashes every program \
 that lists devices under the Khronos loader.
 
-Delete the entry. To keep a driver that you built, install it and register the installed file.",
+Delete the entry, unless it is all that gives some working device. To keep a driver that you \
+built, install it and register the installed file.",
     check,
 };
 
@@ -53,20 +55,21 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
             own.filter(|_| entry.is_effective()).and_then(|driver| harm(evidence, driver))
         };
 
-        let only_working = own.is_some_and(|driver| driver.passed() && known(driver).is_none());
-        let advice = if only_working {
-            "Delete it. If you rely on this driver, install it for good and register it under another name."
-        } else {
-            "Delete it."
-        };
         let finding = Finding::new(
             Severity::Warning.unless(harm.is_some()),
             &entry.source,
             format!("looks left over from a test: {reason}"),
         )
         .evidence(driver.map(|driver| format!("it names {}", driver.label())))
-        .evidence(&harm)
-        .fix(advice, [Action::Delete(entry.source.clone())]);
+        .evidence(&harm);
+        let needed = own.filter(|driver| entry.is_effective() && is_only_source(evidence, driver));
+        let finding = match needed {
+            None => finding.repair("Delete it.", [Action::Delete(entry.source.clone())]),
+            Some(_) if harm.is_some() => {
+                finding.fix("Switch it off.", [Action::Disable(entry.source.clone())])
+            }
+            Some(driver) => keep(evidence, entry, driver, finding),
+        };
         let symptoms = own
             .iter()
             .flat_map(|driver| [Symptom::Driver(driver.index), Symptom::Unlisted(driver.index)]);
@@ -77,14 +80,58 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
     }
 }
 
-fn known(driver: &Driver) -> Option<&'static test_drivers::TestDriver> {
+/// Whether the driver has working devices that no properly registered driver has too.
+fn is_only_source(evidence: &Evidence, driver: &Driver) -> bool {
+    let is_proper = |other: &Driver| {
+        evidence.effective(other).any(|entry| reason(evidence, entry, Some(other)).is_none())
+    };
+    let has_twin = evidence.in_use().any(|other| offer(other) == offer(driver) && is_proper(other));
+    working_devices(driver).is_some() && !has_twin
+}
+
+/// The fix for an entry whose devices work: it stays, under a better name if that is all it lacks.
+fn keep(evidence: &Evidence, entry: &Entry, driver: &Driver, finding: Finding) -> Finding {
+    let devices = working_devices(driver).unwrap_or_default();
+    let withheld = Repair::Withheld(format!("it works, and no other entry gives {devices}"));
+    let finding = Finding { repair: withheld, ..finding };
+    let is_name_alone = driver_reason(evidence, entry, Some(driver)).is_none();
+    let Some(file) = entry.source.file().filter(|_| is_name_alone) else {
+        let advice = format!(
+            "It is all that gives {devices}. Install the driver for good and register that copy, \
+             or delete the entry if you do not need it."
+        );
+        return finding.fix(advice, []);
+    };
+    let stem = file.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let words = stem.split(|c: char| !c.is_alphabetic());
+    let words: Vec<_> =
+        words.filter(|word| !word.is_empty() && !TEST_WORDS.contains(word)).collect();
+    let stem = if words.is_empty() { "vendor".into() } else { words.join("-") };
+    let to = free_name(evidence, &file.with_file_name(""), &stem);
+    finding.fix(
+        format!("It is all that gives {devices}, so keep it under a lasting name."),
+        [Action::Rename { from: file.into(), to }],
+    )
+}
+
+/// The driver for loaders' tests that this is, if it is one.
+pub fn known_test_driver(driver: &Driver) -> Option<&'static test_drivers::TestDriver> {
     let by_platform =
         || driver.platforms().find_map(|platform| test_drivers::by_platform(&platform.name));
     driver.library.paths().find_map(test_drivers::by_file).or_else(by_platform)
 }
 
 fn reason(evidence: &Evidence, entry: &Entry, driver: Option<&Driver>) -> Option<String> {
-    if let Some(known) = driver.and_then(known) {
+    if let Some(reason) = driver_reason(evidence, entry, driver) {
+        return Some(reason);
+    }
+    let word = test_word(entry, driver).filter(|_| entry.source.is_stored())?;
+    Some(format!("its name says `{word}`"))
+}
+
+/// What the entry points at that marks it as a test's.
+fn driver_reason(evidence: &Evidence, entry: &Entry, driver: Option<&Driver>) -> Option<String> {
+    if let Some(known) = driver.and_then(known_test_driver) {
         return Some(format!("its driver is {}", known.name));
     }
     // A variable ends with its shell, so it is never left behind.
@@ -101,7 +148,7 @@ fn reason(evidence: &Evidence, entry: &Entry, driver: Option<&Driver>) -> Option
     } else if targets().any(is_temporary) && !is_temporary(file) {
         Some("its driver is in a temporary directory".into())
     } else {
-        test_word(entry, driver).map(|word| format!("its name says `{word}`"))
+        None
     }
 }
 
@@ -111,11 +158,6 @@ fn test_word(entry: &Entry, driver: Option<&Driver>) -> Option<String> {
     let name = named.file_name()?.to_string_lossy().to_lowercase();
     let mut words = name.split(|c: char| !c.is_alphabetic());
     words.find(|word| TEST_WORDS.contains(word)).map(Into::into)
-}
-
-/// Whether its name or its driver says that it is a test's, where a place only suggests it.
-pub fn is_named_as_test(entry: &Entry, driver: &Driver) -> bool {
-    known(driver).is_some() || test_word(entry, Some(driver)).is_some()
 }
 
 /// Looks only below what the library shares with its entry: a whole tree kept under `/build` is
@@ -160,7 +202,8 @@ fn harm(evidence: &Evidence, driver: &Driver) -> Option<String> {
     let view = evidence.application.as_ref()?;
     let was_inside =
         view.platforms.last().is_some_and(|last| driver.platforms().any(|own| own.is(last)));
-    let only_suspect = known(driver).is_some() && !evidence.in_use().any(Driver::broke_down);
+    let only_suspect =
+        known_test_driver(driver).is_some() && !evidence.in_use().any(Driver::broke_down);
     view.breakdown
         .as_ref()
         .filter(|_| was_inside || only_suspect)

@@ -29,7 +29,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
             Finding::error(driver.label(), "this driver is installed, but nothing registers it")
                 .evidence(proof(driver))
                 .evidence((!evidence.is_live()).then_some("its files are sound; it was not run"))
-                .fix(
+                .repair(
                     "Register it.",
                     register(evidence, driver, evidence.facts.search.directory.as_deref()),
                 );

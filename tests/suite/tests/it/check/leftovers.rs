@@ -26,7 +26,8 @@ fn leftovers_are_known_by_name_or_by_target() {
     ] {
         for is_still_there in [true, false] {
             let mut machine = Machine::new();
-            machine.fake("good", json!({}));
+            // A leftover that gave a device of its own would not be deleted.
+            machine.register("good", machine.install_fake("lib/libgood.so", json!({})));
             machine.register(
                 name,
                 if is_still_there {

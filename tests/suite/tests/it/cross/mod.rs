@@ -3,6 +3,7 @@
 mod arm;
 mod windows;
 mod windows_endings;
+mod windows_fix;
 mod wine;
 
 use picocl_tests::{repository, run};
