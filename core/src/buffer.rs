@@ -2,9 +2,9 @@
 
 #![allow(unsafe_code)]
 
-use crate::error::{Error, Result, ensure};
+use crate::error::{Error, Result, ensure, refusal};
 use crate::memory::Memory;
-use crate::object::Object;
+use crate::object::{Handle, MemoryKind, Object};
 use crate::submit::enqueue;
 use crate::{Device, Info, Key, Plain, Queue, Submit, View};
 use core::{marker::PhantomData, ops::Range, ptr};
@@ -26,9 +26,25 @@ use picocl_ffi::*;
 #[derive(Debug)]
 pub struct Buffer<'cl, T> {
     pub(crate) memory: Memory<'cl>,
+    /// The buffer that this one is a part of, or itself. Commands go to that one, because drivers
+    /// crash in many that are given a sub-buffer. The driver keeps it alive for its parts.
+    pub(crate) whole: Handle,
+    /// Where this buffer starts in `whole`, in bytes.
+    pub(crate) start: usize,
     /// `len * size_of::<T>()` fits a `usize`.
     len: usize,
     element: PhantomData<T>,
+}
+
+/// Up to this many bytes, making a buffer does not ask the device how much memory it has.
+const LARGEST_UNCHECKED: usize = 128 << 20;
+
+/// Refuses more than the device has, on which Oclgrind aborts. The limit for one buffer is left
+/// to the driver, because some allow more than they report.
+#[cold]
+fn check_size(device: Device<'_>, size: usize) -> Result<()> {
+    let fits = size as u64 <= device.get(Device::GLOBAL_MEM_SIZE)?;
+    ensure(fits, refusal(Call::clCreateBuffer, Status::INVALID_BUFFER_SIZE))
 }
 
 impl<'cl> Queue<'cl> {
@@ -77,6 +93,9 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         let api = queue.object.api;
         let create = api.clCreateBuffer()?;
         let size = len.checked_mul(size_of::<T>()).ok_or(Error::OutOfRange)?;
+        if size > LARGEST_UNCHECKED {
+            check_size(queue.device(), size)?;
+        }
         // SAFETY: the context must be live, and the queue keeps it so. The caller vouches for
         // `host`. The result is a new memory object.
         let object = unsafe {
@@ -89,7 +108,13 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
                 },
             )
         }?;
-        Ok(Self { memory: Memory::new(queue, object), len, element: PhantomData })
+        Ok(Self::new(queue, object, len))
+    }
+
+    #[inline(always)]
+    fn new(queue: &Queue<'cl>, object: Object<'cl, MemoryKind>, len: usize) -> Self {
+        let whole = object.handle();
+        Self { memory: Memory::new(queue, object), whole, start: 0, len, element: PhantomData }
     }
 
     fn zeroed(queue: &Queue<'cl>, flags: u64, len: usize) -> Result<Self> {
@@ -124,10 +149,16 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     /// nothing else may read or write its bytes.
     pub unsafe fn from_raw(queue: &Queue<'cl>, raw: cl_mem) -> Result<Self> {
         // SAFETY: the caller vouches for the handle.
-        let memory = Memory::new(queue, unsafe { Object::retain(queue.object.api, raw) }?);
-        let size: usize = memory.get(Key::new(CL_MEM_SIZE))?;
-        let len = size.checked_div(size_of::<T>()).ok_or(Error::OutOfRange)?;
-        Ok(Self { memory, len, element: PhantomData })
+        let mut buffer = Self::new(queue, unsafe { Object::retain(queue.object.api, raw) }?, 0);
+        let size: usize = buffer.memory.get(Key::new(CL_MEM_SIZE))?;
+        buffer.len = size.checked_div(size_of::<T>()).ok_or(Error::OutOfRange)?;
+        // A driver with no sub-buffers refuses this query.
+        let parent: usize = buffer.memory.get(Key::new(CL_MEM_ASSOCIATED_MEMOBJECT)).unwrap_or(0);
+        if parent != 0 {
+            buffer.whole = Handle(parent as cl_mem);
+            buffer.start = buffer.memory.get(Key::new(CL_MEM_OFFSET))?;
+        }
+        Ok(buffer)
     }
 
     /// Waits for the buffer's queue, then lets every queue of the context use the buffer. Order
@@ -138,7 +169,8 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     }
 
     /// A buffer over some of these elements. Its start must be aligned to the device's
-    /// [`MEM_BASE_ADDR_ALIGN`](crate::Device::MEM_BASE_ADDR_ALIGN).
+    /// [`MEM_BASE_ADDR_ALIGN`](crate::Device::MEM_BASE_ADDR_ALIGN). On PoCL, dropping either
+    /// buffer then waits for the queues that use it.
     pub fn sub_buffer(&self, queue: &Queue<'cl>, range: Range<usize>) -> Result<View<'_, Self>> {
         let (origin, size) = self.bytes_in(queue, &range)?;
         let alignment = (queue.device().get(Device::MEM_BASE_ADDR_ALIGN)? as usize / 8).max(1);
@@ -150,7 +182,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         let object = unsafe {
             Object::create(api, Call::clCreateSubBuffer, |status| {
                 create(
-                    self.raw(),
+                    self.whole.0,
                     0,
                     CL_BUFFER_CREATE_TYPE_REGION,
                     (&raw const region).cast(),
@@ -158,8 +190,15 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
                 )
             })
         }?;
+        let memory = self.memory.alias(object);
+        if queue.device().platform().is_pocl() {
+            self.memory.users.add(queue)?;
+            memory.users.add(queue)?;
+        }
         Ok(View::new(Self {
-            memory: self.memory.alias(object),
+            memory,
+            whole: self.whole,
+            start: origin,
             len: range.len(),
             element: PhantomData,
         }))
@@ -185,7 +224,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         let data = data.as_ptr().cast();
         // SAFETY: the driver reads `size` bytes, all of `data`, and being blocking stops there.
         unsafe {
-            enqueue!(on, on.queue().functions.write => clEnqueueWriteBuffer(self.raw(), CL_TRUE, start, size, data))
+            enqueue!(on, on.queue().functions.write => clEnqueueWriteBuffer(self.whole.0, CL_TRUE, start, size, data))
         }
     }
 
@@ -197,7 +236,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         // SAFETY: the driver writes `size` bytes, all of `out`, and being blocking stops there.
         // Any bytes are valid `T`s.
         unsafe {
-            enqueue!(on, on.queue().functions.read => clEnqueueReadBuffer(self.raw(), CL_TRUE, start, size, out))
+            enqueue!(on, on.queue().functions.read => clEnqueueReadBuffer(self.whole.0, CL_TRUE, start, size, out))
         }
     }
 
@@ -205,25 +244,14 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     /// power of two up to 128.
     pub fn fill<S: Submit<'cl>>(&self, on: S, range: Range<usize>, value: T) -> Result<S::Output> {
         let (start, size) = self.bytes_in(on.queue(), &range)?;
+        // Drivers disagree on other sizes.
+        let is_a_pattern = size_of::<T>().is_power_of_two() && size_of::<T>() <= 128;
+        ensure(is_a_pattern, refusal(Call::clEnqueueFillBuffer, Status::INVALID_VALUE))?;
         let pattern = (&raw const value).cast();
         // SAFETY: the driver copies one `T` from `pattern` before it returns.
         unsafe {
-            enqueue!(on, clEnqueueFillBuffer(self.raw(), pattern, size_of::<T>(), start, size))
+            enqueue!(on, clEnqueueFillBuffer(self.whole.0, pattern, size_of::<T>(), start, size))
         }
-    }
-
-    /// Copies a range of `source` into this buffer from `offset` on, without waiting.
-    pub fn copy_from<S: Submit<'cl>>(
-        &self,
-        on: S,
-        offset: usize,
-        source: &Self,
-        range: Range<usize>,
-    ) -> Result<S::Output> {
-        let (from, size) = source.bytes_in(on.queue(), &range)?;
-        let (to, _) = self.bytes(on.queue(), offset, range.len())?;
-        // SAFETY: both buffers must be of the queue's context, which `bytes` checked.
-        unsafe { enqueue!(on, clEnqueueCopyBuffer(source.raw(), self.raw(), from, to, size)) }
     }
 
     /// Like `bytes`, for a range.
@@ -236,7 +264,8 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         self.bytes(queue, range.start, range.end.checked_sub(range.start).ok_or(Error::OutOfRange)?)
     }
 
-    /// Checks that `queue` may use these elements, and gives their offset and size in bytes.
+    /// Checks that `queue` may use these elements, and gives their offset in `whole` and their
+    /// size, in bytes.
     #[inline(always)]
     pub(crate) fn bytes(
         &self,
@@ -248,6 +277,6 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         // Drivers disagree on empty ranges, and some crash. The subtraction wraps for those.
         let room = self.len.checked_sub(offset).ok_or(Error::OutOfRange)?;
         ensure(len.wrapping_sub(1) < room, Error::OutOfRange)?;
-        Ok((offset * size_of::<T>(), len * size_of::<T>()))
+        Ok((self.start + offset * size_of::<T>(), len * size_of::<T>()))
     }
 }

@@ -11,10 +11,8 @@ use picocl_ffi::{Api, Call, Vendor};
 /// An OpenCL library or driver. Every other object borrows it.
 ///
 /// # Threads
-/// Some drivers report no device to a thread that races their first listing. With the `libloading`
-/// or `cl-sys` feature, listings take turns. Without, list devices once before spawning threads.
-///
-/// OpenCL is thread-safe only since 1.1. A 1.0 platform is not refused: use it from one thread.
+/// Any thread may use it. Listings take turns, and so do all calls in contexts of a platform
+/// that is not thread-safe: OpenCL 1.0, and Oclgrind.
 #[derive(Debug)]
 pub struct Cl {
     api: Api,
@@ -28,7 +26,8 @@ impl Cl {
         Self { api, only_platform: None }
     }
 
-    /// Opens the system's OpenCL library, or the one that `PICOCL_LIBRARY` names.
+    /// Opens the system's OpenCL library, or the one that `PICOCL_LIBRARY` names. A setuid or
+    /// otherwise privileged program ignores that variable.
     #[cfg(feature = "libloading")]
     pub fn load() -> Result<Self, picocl_ffi::LoadError> {
         Api::load().map(Self::new)

@@ -4,7 +4,7 @@
 
 use crate::error::{Error, ensure};
 use crate::object::{ContextKind, Object};
-use crate::{Device, Plain, Result};
+use crate::{Device, Plain, Result, serial};
 use core::ptr;
 use picocl_ffi::*;
 
@@ -30,17 +30,16 @@ impl<'cl> Device<'cl> {
     /// # Safety
     /// Each value must be what its extension requires. Some are pointers that the driver follows.
     pub unsafe fn context_with(self, properties: &[[isize; 2]]) -> Result<Context<'cl>> {
-        let create = self.api().clCreateContext()?;
-        let platform = [CL_CONTEXT_PLATFORM as isize, self.platform().raw() as isize];
-        let list = terminated(&[platform], properties)?;
-        // SAFETY: the list must end in 0 and the one device be of that platform; both hold, and the
-        // caller vouches for the values. The result is a new context.
-        let object = unsafe {
-            Object::create(self.api(), Call::clCreateContext, |status| {
-                create(list.as_ptr().cast(), 1, &self.raw(), None, ptr::null_mut(), status)
-            })
-        }?;
-        Ok(Context::new(self, object))
+        let (api, version) = self.functions()?;
+        // SAFETY: the table must be this device's, and is. The caller vouches for the values.
+        unsafe { Context::create(self, api, version, properties) }
+    }
+
+    /// The table that any thread may use for this device's objects, and the platform's version.
+    fn functions(self) -> Result<(&'cl Api, Version)> {
+        let level = self.platform().level();
+        let api = if level.is_thread_safe { self.api() } else { serial::table(self.api())? };
+        Ok((api, level.version))
     }
 }
 
@@ -53,9 +52,26 @@ pub(crate) fn terminated<T: Plain>(ours: &[[T; 2]], theirs: &[[T; 2]]) -> Result
 }
 
 impl<'cl> Context<'cl> {
-    fn new(device: Device<'cl>, object: Object<'cl, ContextKind>) -> Self {
-        // A platform that garbles its version still works, with the functions that all have.
-        Self { object, device, version: device.platform().version().unwrap_or(Version::V1_0) }
+    /// # Safety
+    /// As for [`Device::context_with`], and `api` must reach the device's own functions. If the
+    /// platform is not thread-safe, either `api` or the caller must hold [`serial::CALLS`].
+    pub(crate) unsafe fn create(
+        device: Device<'cl>,
+        api: &'cl Api,
+        version: Version,
+        properties: &[[isize; 2]],
+    ) -> Result<Self> {
+        let create = api.clCreateContext()?;
+        let platform = [CL_CONTEXT_PLATFORM as isize, device.platform().raw() as isize];
+        let list = terminated(&[platform], properties)?;
+        // SAFETY: the list must end in 0 and the one device be of that platform; both hold, and the
+        // caller vouches for the values. The result is a new context.
+        let object = unsafe {
+            Object::create(api, Call::clCreateContext, |status| {
+                create(list.as_ptr().cast(), 1, &device.raw(), None, ptr::null_mut(), status)
+            })
+        }?;
+        Ok(Self { object, device, version })
     }
 
     /// Shares a context that was made elsewhere. It takes a reference of its own.
@@ -63,8 +79,9 @@ impl<'cl> Context<'cl> {
     /// # Safety
     /// `raw` must be a live context that includes `device`.
     pub unsafe fn from_raw(device: Device<'cl>, raw: cl_context) -> Result<Self> {
+        let (api, version) = device.functions()?;
         // SAFETY: the caller vouches for the handle.
-        Ok(Self::new(device, unsafe { Object::retain(device.api(), raw) }?))
+        Ok(Self { object: unsafe { Object::retain(api, raw) }?, device, version })
     }
 
     /// The context's device.

@@ -11,7 +11,8 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Error {
-    /// The driver refused a call.
+    /// The driver refused a call. Where some drivers crash instead of refusing, picocl refuses
+    /// first, with the status that the specification prescribes.
     Failed {
         /// The function that was called.
         call: Call,
@@ -44,6 +45,9 @@ pub enum Error {
     NulInSource,
     /// Build options end in a `-D` or `-I` that has no value.
     IncompleteOption,
+    /// The platform is not thread-safe, and the process already uses such a platform through another
+    /// library. picocl can make the calls of only one take turns.
+    NotThreadSafe,
     /// A stored binary was refused before the driver saw it.
     Binary(BinaryError),
     /// A vendor library cannot be used directly.
@@ -80,6 +84,12 @@ pub(crate) fn check(call: Call, status: i32) -> Result<()> {
             Err(Error::Failed { call, status })
         }
     }
+}
+
+/// What a driver that follows the specification would answer.
+#[inline(always)]
+pub(crate) fn refusal(call: Call, status: Status) -> Error {
+    Error::Failed { call, status }
 }
 
 #[inline(always)]
@@ -124,6 +134,7 @@ impl fmt::Display for Error {
             Self::Misaligned(bytes) => write!(f, "an address is not aligned to {bytes} bytes"),
             Self::NulInSource => f.write_str("the source has text after a NUL byte"),
             Self::IncompleteOption => f.write_str("the last build option has no value"),
+            Self::NotThreadSafe => f.write_str("a second library is not thread-safe"),
             Self::Binary(error) => error.fmt(f),
             Self::Icd(error) => error.fmt(f),
         }

@@ -13,6 +13,8 @@ use picocl_ffi::*;
 pub struct Event<'cl> {
     pub(crate) object: Object<'cl, EventKind>,
     pub(crate) context: Handle,
+    /// The queue that took its command, which may be gone; null for an event made elsewhere.
+    pub(crate) queue: Handle,
 }
 
 /// An event whose command has finished without error.
@@ -47,7 +49,7 @@ impl<'cl> Event<'cl> {
     pub unsafe fn from_raw(context: &Context<'cl>, raw: cl_event) -> Result<Self> {
         // SAFETY: the caller vouches for the handle.
         let object = unsafe { Object::retain(context.object.api, raw) }?;
-        Ok(Self { object, context: context.object.handle() })
+        Ok(Self { object, context: context.object.handle(), queue: Handle::NULL })
     }
 
     /// Waits for the command. One that failed on the device gives [`Error::Aborted`].

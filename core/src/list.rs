@@ -1,6 +1,7 @@
 //! Listing platforms and devices into fixed or lent storage.
 
 use crate::error::{Error, Result, check, ensure};
+use crate::lock::Lock;
 use crate::object::Handle;
 use picocl_ffi::{Call, Status, c_void};
 
@@ -32,13 +33,9 @@ pub(crate) fn fill(
     let out = if room == 0 { core::ptr::null_mut() } else { slots.as_mut_ptr().cast() };
     let mut count = 0;
     // PoCL sets its devices up in the first listing, and meanwhile tells other threads that it has
-    // none. Without `std` the only lock is a spin, which deadlocks under strict priorities.
-    #[cfg(any(feature = "libloading", feature = "cl-sys"))]
-    let _alone = {
-        extern crate std;
-        static LISTING: std::sync::Mutex<()> = std::sync::Mutex::new(());
-        LISTING.lock()
-    };
+    // none. It needs an operating system, so where there is none no listing has to spin.
+    static LISTING: Lock = Lock::new();
+    let _turn = Lock::SLEEPS.then(|| LISTING.take());
     match Status(list(room, out, &raw mut count)) {
         // Drivers may leave the count unwritten here.
         Status::PLATFORM_NOT_FOUND_KHR | Status::DEVICE_NOT_FOUND => return Ok(0),

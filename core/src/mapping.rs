@@ -97,7 +97,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         let address = unsafe {
             map(
                 queue.raw(),
-                self.raw(),
+                self.whole.0,
                 CL_TRUE,
                 flags,
                 start,
@@ -111,7 +111,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         check(CALL, status)?;
         let first = NonNull::new(address.cast::<T>()).ok_or(Error::BadAnswer(CALL))?;
         let elements = NonNull::slice_from_raw_parts(first, range.end - range.start);
-        let (queue, memory) = (queue.object.handle(), self.memory.object.handle());
+        let (queue, memory) = (queue.object.handle(), self.whole);
         let mapping = Mapping { api, queue, memory, elements, untied: None, borrowed: PhantomData };
         ensure(first.is_aligned(), Error::Misaligned(align_of::<T>()))?;
         Ok(mapping)

@@ -6,12 +6,15 @@ use crate::Queue;
 use crate::error::{Error, Result, ensure};
 use crate::info::answered_by;
 use crate::object::{Handle, MemoryKind, Object};
+use crate::users::Users;
 use core::{marker::PhantomData, ops::Deref};
 
 /// A memory object. It starts tied to one queue: that queue runs in order, so a blocking map on it
 /// proves that no command is still writing.
 #[derive(Debug)]
 pub(crate) struct Memory<'cl> {
+    // Fields drop in this order, and the object must outlast the wait for its users.
+    pub(crate) users: Users<'cl>,
     pub(crate) object: Object<'cl, MemoryKind>,
     /// The id of the queue that it is tied to, or 0, which no queue has, if shared or mapped.
     queue: usize,
@@ -24,12 +27,12 @@ answered_by!(Memory<'_>, clGetMemObjectInfo, |this| this.object.api, this.object
 impl<'cl> Memory<'cl> {
     #[inline(always)]
     pub(crate) fn new(queue: &Queue<'cl>, object: Object<'cl, MemoryKind>) -> Self {
-        Self { object, queue: queue.id, shared_in: Handle::NULL }
+        Self { users: Users::new(object.api), object, queue: queue.id, shared_in: Handle::NULL }
     }
 
     /// Another object over the same bytes, for the same queues.
     pub(crate) fn alias(&self, object: Object<'cl, MemoryKind>) -> Self {
-        Self { object, ..*self }
+        Self { users: Users::new(object.api), object, ..*self }
     }
 
     /// Lets every queue of the context use it, once its own has caught up.
@@ -55,7 +58,11 @@ impl<'cl> Memory<'cl> {
     /// Refuses a queue that may not use this memory. A driver handed another's object crashes.
     #[inline(always)]
     pub(crate) fn check(&self, queue: &Queue<'_>) -> Result<()> {
-        ensure(self.queue == queue.id || self.shared_in == queue.context, Error::Foreign)
+        if self.queue == queue.id {
+            return Ok(());
+        }
+        ensure(self.shared_in == queue.context, Error::Foreign)?;
+        if self.users.is_empty() { Ok(()) } else { self.users.add(queue) }
     }
 }
 

@@ -12,8 +12,8 @@ use picocl_ffi::{Api, Call, Status, c_void};
 pub struct Handle(pub(crate) *mut c_void);
 
 // SAFETY: the object must be usable from any thread. Since OpenCL 1.1 every call is thread-safe
-// except setting a kernel's arguments, and `Kernel` does that only through `&mut self`. `Cl`
-// documents that 1.0 is for one thread.
+// except setting a kernel's arguments, and `Kernel` does that only through `&mut self`. Calls
+// to a platform that does not promise this go through the lock in `serial`.
 unsafe impl Send for Handle {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Handle {}
@@ -108,7 +108,8 @@ impl<'cl, K: Kind> Object<'cl, K> {
         self.handle.0
     }
 
-    /// Gives the reference up and reports a failure, which `drop` can only log.
+    /// Gives the reference up and reports a failure, which `drop` can only log. Unlike `drop`, it
+    /// does not wait for a queue.
     pub(crate) fn release(self) -> Result<()> {
         let this = ManuallyDrop::new(self);
         // SAFETY: we must own a reference and not use it again; `ManuallyDrop` keeps `drop` off it.
@@ -131,6 +132,12 @@ unsafe fn counter(api: &Api, call: Call) -> Result<Counter> {
 impl<K: Kind> Drop for Object<'_, K> {
     #[inline(always)]
     fn drop(&mut self) {
+        if matches!(K::RELEASE, Call::clReleaseCommandQueue) {
+            // SAFETY: the queue must be live, and we own a reference.
+            if let Err(error) = unsafe { crate::queue::drain(self.api, self.raw()) } {
+                return log_leak(error);
+            }
+        }
         // SAFETY: we must own a reference and not use it again, and nothing follows `drop`.
         let status = Status(unsafe { (self.release)(self.raw()) });
         if status != Status::SUCCESS {

@@ -8,7 +8,7 @@ use core::ops::{Deref, DerefMut};
 use picocl_ffi::CL_MEM_ALLOC_HOST_PTR;
 
 /// A slice of page-locked host memory. A discrete GPU copies to and from it several times faster
-/// than ordinary memory, and while it computes.
+/// than ordinary memory, and while it computes. Dropping it waits for the queue that made it.
 #[derive(Debug)]
 pub struct Pinned<'cl, T> {
     // Fields drop in this order, and the mapping needs the other two.

@@ -16,6 +16,12 @@ pub struct Platform<'cl> {
     handle: Handle,
 }
 
+/// What a platform can be asked to do.
+pub(crate) struct Level {
+    pub(crate) version: Version,
+    pub(crate) is_thread_safe: bool,
+}
+
 answered_by!(Platform<'_>, clGetPlatformInfo, |this| this.api, this.raw());
 
 impl<'cl> Platform<'cl> {
@@ -53,6 +59,25 @@ impl<'cl> Platform<'cl> {
         let mut storage = [0; 1024];
         let text = self.list(Self::VERSION.bytes(), &mut storage)?;
         Version::parse(text).ok_or(Error::BadAnswer(Call::clGetPlatformInfo))
+    }
+
+    #[inline(never)] // Keeps the storage off the callers' frames.
+    pub(crate) fn level(self) -> Level {
+        let mut storage = [0; 1024];
+        let text = self.list(Self::VERSION.bytes(), &mut storage).unwrap_or_default();
+        let version = Version::parse(text);
+        // Oclgrind reports a newer version, and has no locks either.
+        let is_oclgrind =
+            text.split(|&byte| byte == b'(').any(|part| part.starts_with(b"Oclgrind"));
+        Level {
+            // A platform that garbles its version still works, with the functions that all have.
+            version: version.unwrap_or(Version::V1_0),
+            is_thread_safe: version != Some(Version::V1_0) && !is_oclgrind,
+        }
+    }
+
+    pub(crate) fn is_pocl(self) -> bool {
+        self.list(Self::NAME.bytes(), &mut [0; 32]) == Ok(b"Portable Computing Language\0")
     }
 
     /// The platform's extensions, read into `storage`.

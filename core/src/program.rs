@@ -2,9 +2,10 @@
 
 #![allow(unsafe_code)]
 
-use crate::error::{Error, Result, check, ensure};
+use crate::error::{Error, Result, check, ensure, refusal};
 use crate::info::answered_by;
 use crate::object::{Handle, Object, ProgramKind};
+use crate::recipe::{self, Hash};
 use crate::{Context, Device, Info, Key};
 use core::{ffi::CStr, ptr};
 use picocl_ffi::*;
@@ -19,6 +20,11 @@ pub struct Program<'cl> {
     pub(crate) context: Handle,
     pub(crate) device: Device<'cl>,
     version: Version,
+    /// The hash of its source. A program from a binary has none, and ignores options.
+    source: Option<Hash>,
+    /// The hash of the source and options that its code was built from.
+    pub(crate) recipe: Hash,
+    has_been_built: bool,
 }
 
 pub(crate) struct Facts<'a>(pub(crate) &'a Program<'a>);
@@ -55,7 +61,7 @@ impl<'cl> Context<'cl> {
                 create(self.raw(), 1, &text, &source.len(), status)
             })
         }?;
-        Ok(Program::new(self, object))
+        Ok(Program::new(self, object, Some(Hash::of_source(source.as_bytes()))))
     }
 
     /// Creates a program from a SPIR-V module, ready for [`Program::build`]. It is
@@ -86,32 +92,59 @@ impl<'cl> Context<'cl> {
                 create(self.raw(), module.as_ptr().cast(), module.len(), status)
             })
         }?;
-        Ok(Program::new(self, object))
+        Ok(Program::new(self, object, Some(Hash::of_source(module))))
     }
 }
 
 impl<'cl> Program<'cl> {
-    pub(crate) fn new(context: &Context<'cl>, object: Object<'cl, ProgramKind>) -> Self {
+    pub(crate) fn new(
+        context: &Context<'cl>,
+        object: Object<'cl, ProgramKind>,
+        source: Option<Hash>,
+    ) -> Self {
         Self {
             object,
             context: context.object.handle(),
             device: context.device(),
             version: context.version,
+            source,
+            recipe: recipe::UNKNOWN,
+            has_been_built: false,
         }
     }
 
     /// Compiles and links the program with the given compiler options. Options that end in a bare
     /// `-D` or `-I` crash PoCL, and are [`Error::IncompleteOption`].
+    ///
+    /// Building again gives `CL_INVALID_OPERATION` while one of the program's kernels exists or a
+    /// launch of one is unfinished. A program from a stored binary stays as it is.
     pub fn build(&mut self, options: &CStr) -> Result<()> {
         let last = options.to_bytes().trim_ascii_end().rsplit(u8::is_ascii_whitespace).next();
         ensure(!matches!(last, Some(b"-D" | b"-I")), Error::IncompleteOption)?;
+        if self.has_been_built {
+            if self.source.is_none() {
+                // There is nothing to compile, and PoCL aborts.
+                return Ok(());
+            }
+            // Oclgrind does not refuse, and frees the code that its kernels run. Each of them holds
+            // a reference, and none can be made during this call.
+            let references: u32 = Facts(self).get(Key::new(CL_PROGRAM_REFERENCE_COUNT))?;
+            ensure(references <= 1, refusal(Call::clBuildProgram, Status::INVALID_OPERATION))?;
+        }
         let build = self.object.api.clBuildProgram()?;
         let device = self.device.raw();
+        // Drivers differ in what they keep after a failure.
+        self.recipe = recipe::UNKNOWN;
         // SAFETY: the one device must be the context's and the options end in NUL; both hold.
         // With no callback, the build is over when the call returns.
         let status =
             unsafe { build(self.raw(), 1, &device, options.as_ptr(), None, ptr::null_mut()) };
-        check(Call::clBuildProgram, status)
+        check(Call::clBuildProgram, status)?;
+        self.has_been_built = true;
+        if let Some(source) = self.source {
+            self.recipe = source.and(options.to_bytes());
+        }
+        Ok(())
     }
 
     /// The last build's log, in the front of `storage`. It is bytes, because compilers quote
@@ -125,7 +158,11 @@ impl<'cl> Program<'cl> {
     /// [`Error::Missing`].
     pub fn kernel_names<'s>(&self, storage: &'s mut [u8]) -> Result<impl Iterator<Item = &'s str>> {
         ensure(self.version >= Version::V1_2, Error::Missing(Call::clGetProgramInfo))?;
-        let names = Facts(self).text(Key::new(CL_PROGRAM_KERNEL_NAMES), storage)?;
+        let names = match Facts(self).get::<usize>(Key::new(CL_PROGRAM_NUM_KERNELS)) {
+            // NVIDIA's driver crashes when asked for no names.
+            Ok(0) => "",
+            _ => Facts(self).text(Key::new(CL_PROGRAM_KERNEL_NAMES), storage)?,
+        };
         Ok(names.split(';').filter(|name| !name.is_empty()))
     }
 

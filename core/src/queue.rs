@@ -3,15 +3,16 @@
 #![allow(unsafe_code)]
 
 use crate::error::{Error, Result, check, ensure};
+use crate::lock::Lock;
 use crate::object::{Handle, Object, QueueKind};
-use crate::{Context, Device};
+use crate::{Context, Device, Event, serial};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use picocl_ffi::*;
 
 /// A queue whose commands run in the order they were submitted.
 ///
 /// Commands are methods of the object they work on, and take the queue as a
-/// [`Submit`](crate::Submit).
+/// [`Submit`](crate::Submit). Dropping a queue waits for its commands.
 #[derive(Debug)]
 pub struct Queue<'cl> {
     pub(crate) object: Object<'cl, QueueKind>,
@@ -155,8 +156,51 @@ impl<'cl> Queue<'cl> {
 
     /// Waits until every submitted command has ended.
     pub fn finish(&self) -> Result<()> {
-        let finish = self.object.api.clFinish()?;
         // SAFETY: the queue must be live, and we own a reference.
-        check(Call::clFinish, unsafe { finish(self.raw()) })
+        unsafe { finish(self.object.api, self.raw()) }
     }
+
+    /// Flushes the queue of an event that this one is to wait for. Otherwise the wait may be
+    /// endless, and so may dropping this queue.
+    pub(crate) fn start(&self, event: &Event<'_>) -> Result<()> {
+        if event.queue == Handle::NULL || event.queue == self.object.handle() {
+            return Ok(());
+        }
+        let flush = self.object.api.clFlush()?;
+        let _turn = borrowing(self.object.api).take();
+        if event.is_complete() == Ok(false) {
+            // SAFETY: the queue must be live. It is released only after `drain`, which has yet to
+            // see this command end and then to get the lock.
+            check(Call::clFlush, unsafe { flush(event.queue.0) })?;
+        }
+        Ok(())
+    }
+}
+
+/// The lock that is held while a queue is used through an unfinished event, with no reference.
+fn borrowing(api: &Api) -> &'static Lock {
+    static PLAIN: Lock = Lock::new();
+    // The holder of this one goes on to take `serial::CALLS`, which the reference check holds while
+    // it drops a queue of the plain table. With a single lock, the two could wait for each other.
+    static LOCKING: Lock = Lock::new();
+    if serial::is_locking(api) { &LOCKING } else { &PLAIN }
+}
+
+/// Makes a queue ready to be released. A command that outlived it could still be running in the
+/// driver's threads when the process exits and tears the driver down.
+///
+/// # Safety
+/// `queue` must be a live queue of `api`.
+pub(crate) unsafe fn drain(api: &Api, queue: cl_command_queue) -> Result<()> {
+    // SAFETY: the two contracts are the same.
+    unsafe { finish(api, queue) }?;
+    drop(borrowing(api).take());
+    Ok(())
+}
+
+/// # Safety
+/// `queue` must be a live queue of `api`.
+unsafe fn finish(api: &Api, queue: cl_command_queue) -> Result<()> {
+    // SAFETY: the caller vouches for the queue.
+    check(Call::clFinish, unsafe { api.clFinish()?(queue) })
 }

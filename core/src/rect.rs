@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use crate::error::{Error, Result};
+use crate::object::Handle;
 use crate::submit::enqueue;
 use crate::{Buffer, Plain, Queue, Submit};
 use picocl_ffi::CL_TRUE;
@@ -50,10 +51,32 @@ impl Rect {
 }
 
 /// A checked rectangle of a buffer, in bytes.
-struct Place {
-    origin: [usize; 3],
-    extent: [usize; 3],
-    pitch: usize,
+pub(crate) struct Place {
+    pub(crate) buffer: Handle,
+    pub(crate) origin: [usize; 3],
+    pub(crate) extent: [usize; 3],
+    pub(crate) pitch: usize,
+}
+
+impl Place {
+    /// Whether it shares a byte with another rectangle of the same buffer and extent.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let [width, height, _] = self.extent;
+        (0..height).any(|row| {
+            let start = self.row_start(row);
+            // Only the other's last row that starts before this one ends can reach into it.
+            let Some(distance) = (start + width - 1).checked_sub(other.row_start(0)) else {
+                return false;
+            };
+            let nearest = distance.checked_div(other.pitch).unwrap_or(0).min(height - 1);
+            other.row_start(nearest) + width > start
+        })
+    }
+
+    fn row_start(&self, row: usize) -> usize {
+        let [x, y, _] = self.origin;
+        (y + row) * self.pitch + x
+    }
 }
 
 /// Each pitch counts the elements from one row to the next. These commands need OpenCL 1.1.
@@ -67,14 +90,14 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         data: &[T],
         data_pitch: usize,
     ) -> Result<S::Output> {
-        let Place { origin, extent, pitch } = self.place(on.queue(), rect, pitch)?;
+        let Place { buffer, origin, extent, pitch } = self.place(on.queue(), rect, pitch)?;
         let data_pitch = Rect::of(rect.size).check::<T>(data_pitch, data.len())?;
         // SAFETY: every row must be inside `data`, which was just checked. The call blocks.
         unsafe {
             enqueue!(
                 on,
                 clEnqueueWriteBufferRect(
-                    self.raw(),
+                    buffer.0,
                     CL_TRUE,
                     origin.as_ptr(),
                     [0; 3].as_ptr(),
@@ -98,14 +121,14 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         out: &mut [T],
         out_pitch: usize,
     ) -> Result<S::Output> {
-        let Place { origin, extent, pitch } = self.place(on.queue(), rect, pitch)?;
+        let Place { buffer, origin, extent, pitch } = self.place(on.queue(), rect, pitch)?;
         let out_pitch = Rect::of(rect.size).check::<T>(out_pitch, out.len())?;
         // SAFETY: every row must be inside `out`, which was just checked. The call blocks.
         unsafe {
             enqueue!(
                 on,
                 clEnqueueReadBufferRect(
-                    self.raw(),
+                    buffer.0,
                     CL_TRUE,
                     origin.as_ptr(),
                     [0; 3].as_ptr(),
@@ -120,42 +143,11 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         }
     }
 
-    /// Copies a rectangle of `source` to `origin` in this buffer, without waiting.
-    pub fn copy_rect_from<S: Submit<'cl>>(
-        &self,
-        on: S,
-        origin: [usize; 2],
-        pitch: usize,
-        source: &Self,
-        rect: Rect,
-        source_pitch: usize,
-    ) -> Result<S::Output> {
-        let from = source.place(on.queue(), rect, source_pitch)?;
-        let to = self.place(on.queue(), rect.at(origin), pitch)?;
-        // SAFETY: both buffers must be of the queue's context, which `place` checked.
-        unsafe {
-            enqueue!(
-                on,
-                clEnqueueCopyBufferRect(
-                    source.raw(),
-                    self.raw(),
-                    from.origin.as_ptr(),
-                    to.origin.as_ptr(),
-                    to.extent.as_ptr(),
-                    from.pitch,
-                    0,
-                    to.pitch,
-                    0,
-                )
-            )
-        }
-    }
-
-    fn place(&self, queue: &Queue<'_>, rect: Rect, pitch: usize) -> Result<Place> {
+    pub(crate) fn place(&self, queue: &Queue<'_>, rect: Rect, pitch: usize) -> Result<Place> {
         self.memory.check(queue)?;
         let pitch = rect.check::<T>(pitch, self.len())?;
-        let (origin, extent) = rect.in_3d(size_of::<T>());
-        Ok(Place { origin, extent, pitch })
+        let ([x, y, z], extent) = rect.in_3d(size_of::<T>());
+        Ok(Place { buffer: self.whole, origin: [self.start + x, y, z], extent, pitch })
     }
 }
 

@@ -9,7 +9,8 @@
 
 #![allow(unsafe_code)]
 
-use crate::{Buffer, Context, Device, Error, In, Info, Out, Program, Queue, Result, Times};
+use crate::error::refusal;
+use crate::{Buffer, Context, Device, Error, In, Info, Out, Program, Queue, Result, Times, serial};
 use core::{fmt, ptr};
 use picocl_ffi::{CL_QUEUE_PROFILING_ENABLE, Call, Status};
 
@@ -76,10 +77,19 @@ pub fn check_with(
     if !device.flag(Device::COMPILER_AVAILABLE)? {
         return Err(Failure::NoCompiler);
     }
-    let context = device.context()?;
+    // One turn for the whole check keeps the locking table out of a program that only checks.
+    let level = device.platform().level();
+    let turn = (!level.is_thread_safe).then(|| serial::CALLS.take());
+    // SAFETY: the table must be the device's and the lock held if it is needed; both hold.
+    let context = unsafe { Context::create(device, device.api(), level.version, &[]) }?;
     let (queue, profiling) = timed_queue(&context)?;
     let mut program = context.program(SOURCE)?;
-    program.build(c"").inspect_err(|_| on_build_failure(&program))?;
+    if let Err(error) = program.build(c"") {
+        // The callback may use other contexts, whose calls take the same lock.
+        drop((queue, turn));
+        on_build_failure(&program);
+        return Err(error.into());
+    }
     let mut kernel = program.kernel::<(In<f32>, In<f32>, Out<f32>)>(c"multiply")?;
 
     let a = buffer_of(&queue, left)?;
@@ -107,8 +117,7 @@ pub fn check_with(
 
 /// A profiling queue if the device gives one; otherwise a plain queue, and the reason.
 fn timed_queue<'cl>(context: &Context<'cl>) -> Result<(Queue<'cl>, Result<()>)> {
-    let status = Status::INVALID_QUEUE_PROPERTIES;
-    let refused = Error::Failed { call: Call::clCreateCommandQueue, status };
+    let refused = refusal(Call::clCreateCommandQueue, Status::INVALID_QUEUE_PROPERTIES);
     if context.device().get(Device::QUEUE_PROPERTIES)? & CL_QUEUE_PROFILING_ENABLE != 0 {
         match context.profiling_queue() {
             Err(error) if error == refused => {}

@@ -70,7 +70,7 @@ impl<'cl> Queue<'cl> {
     }
 
     /// Submits a command so that it waits for up to 16 events of this context, and yields its own.
-    /// An event of another queue starts only once that queue is [flushed](Queue::flush).
+    /// The queue of each unfinished event is [flushed](Queue::flush), if it is another one.
     pub fn after<'q>(
         &'q self,
         events: impl IntoIterator<Item = &'q Event<'cl>>,
@@ -78,6 +78,7 @@ impl<'cl> Queue<'cl> {
         let (mut handles, mut needed) = (heapless::Vec::new(), 0usize);
         for event in events {
             ensure(event.context == self.context, Error::Foreign)?;
+            self.start(event)?;
             needed = needed.saturating_add(1);
             handles.push(event.object.handle()).ok();
         }
@@ -111,7 +112,7 @@ pub(crate) unsafe fn with_event<'cl>(
             },
         )
     }?;
-    Ok(Event { object, context: queue.context })
+    Ok(Event { object, context: queue.context, queue: queue.object.handle() })
 }
 
 impl<'cl> Sealed<'cl> for &Queue<'cl> {

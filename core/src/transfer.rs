@@ -72,7 +72,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         offset: usize,
         mut frame: F,
     ) -> Result<Transfer<'cl, F>, Rejected<F>> {
-        let (queue, memory) = (on.queue(), self.raw());
+        let (queue, memory) = (on.queue(), self.whole.0);
         let mut enqueue = || {
             let elements = &mut *frame;
             let (start, size) = self.bytes(queue, offset, elements.len())?;

@@ -24,6 +24,7 @@ mod library;
 #[cfg(feature = "cl-sys")]
 mod linked;
 mod names;
+mod privilege;
 mod status;
 mod types;
 mod version;
@@ -35,6 +36,7 @@ pub use icd::{ICD2_TAG, IcdError, IcdVersion, Vendor};
 #[cfg(feature = "libloading")]
 pub use library::{Library, LoadError};
 pub use names::{LIBRARY_NAMES, LIBRARY_VARIABLE};
+pub use privilege::is_privileged;
 pub use status::Status;
 pub use types::*;
 pub use version::Version;

@@ -61,8 +61,9 @@ impl From<libloading::Library> for Library {
 }
 
 impl Api {
-    /// Opens the system's OpenCL library: the one in [`LIBRARY_VARIABLE`] if that is set, else
-    /// the first of [`LIBRARY_NAMES`] that works.
+    /// Opens the system's OpenCL library: the one in [`LIBRARY_VARIABLE`] if that is set and the
+    /// process is not [privileged](crate::is_privileged), else the first of [`LIBRARY_NAMES`] that
+    /// works.
     pub fn load() -> Result<Self, LoadError> {
         let open = |name: &OsStr| {
             // SAFETY: the library must be sound and its `cl*` symbols be OpenCL's. It is the one
@@ -78,7 +79,10 @@ impl Api {
             let is_opencl = api.has(Call::clGetPlatformIDs);
             is_opencl.then_some(api).ok_or_else(|| LoadError { name: name.into(), cause: None })
         };
-        if let Some(name) = std::env::var_os(LIBRARY_VARIABLE).filter(|name| !name.is_empty()) {
+        if !crate::is_privileged()
+            && let Some(name) = std::env::var_os(LIBRARY_VARIABLE)
+            && !name.is_empty()
+        {
             return open(&name);
         }
         let mut attempts = LIBRARY_NAMES.iter().map(|name| open(name.as_ref()));

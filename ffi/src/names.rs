@@ -1,6 +1,7 @@
 //! Where systems keep their OpenCL library.
 
-/// The environment variable that names the only OpenCL library to try.
+/// The environment variable that names the only OpenCL library to try. A process that
+/// [is privileged](crate::is_privileged) ignores it.
 pub const LIBRARY_VARIABLE: &str = "PICOCL_LIBRARY";
 
 /// A path in the library directory of this word size.

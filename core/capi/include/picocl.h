@@ -192,8 +192,9 @@ enum picocl_code picocl_check(const struct picocl *cl,
 const char *picocl_error_text(const struct picocl_error *error);
 
 /**
- * Opens the system's OpenCL library, or the one that `PICOCL_LIBRARY` names. Where there is no
- * `dlopen`, it gives `PICOCL_NO_LIBRARY`: use `picocl_open_with`.
+ * Opens the system's OpenCL library, or the one that `PICOCL_LIBRARY` names. A setuid or otherwise
+ * privileged program ignores that variable. Where there is no `dlopen`, it gives
+ * `PICOCL_NO_LIBRARY`: use `picocl_open_with`.
  *
  * # Safety
  * `cl` must be writable.

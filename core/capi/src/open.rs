@@ -59,8 +59,9 @@ impl picocl {
     }
 }
 
-/// Opens the system's OpenCL library, or the one that `PICOCL_LIBRARY` names. Where there is no
-/// `dlopen`, it gives `PICOCL_NO_LIBRARY`: use `picocl_open_with`.
+/// Opens the system's OpenCL library, or the one that `PICOCL_LIBRARY` names. A setuid or otherwise
+/// privileged program ignores that variable. Where there is no `dlopen`, it gives
+/// `PICOCL_NO_LIBRARY`: use `picocl_open_with`.
 ///
 /// # Safety
 /// `cl` must be writable.
@@ -106,7 +107,7 @@ pub unsafe extern "C" fn picocl_function(cl: *const picocl, name: *const c_char)
 
 #[cfg(unix)]
 fn system_library() -> Option<Api> {
-    use ::picocl::ffi::{LIBRARY_NAMES, LIBRARY_VARIABLE};
+    use ::picocl::ffi::{LIBRARY_NAMES, LIBRARY_VARIABLE, is_privileged};
     let terminated = |text: &str| {
         let mut bytes = [0 as c_char; 80];
         bytes
@@ -125,7 +126,7 @@ fn system_library() -> Option<Api> {
             api.filter(|api| api.has(Call::clGetPlatformIDs))
         };
         match libc::getenv(terminated(LIBRARY_VARIABLE).as_ptr()) {
-            chosen if !chosen.is_null() && *chosen != 0 => open(chosen),
+            chosen if !chosen.is_null() && *chosen != 0 && !is_privileged() => open(chosen),
             _ => LIBRARY_NAMES.iter().find_map(|name| open(terminated(name).as_ptr())),
         }
     }

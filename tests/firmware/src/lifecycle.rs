@@ -13,7 +13,7 @@ pub fn run(cl: &Cl) -> Result<bool> {
     let (mut storage, built) = ([0; 64], context.build(SOURCE, c"")?);
     built.log(&mut storage)?;
     // SAFETY: the binary must be trusted, and is our own export.
-    let program = unsafe { context.program_from_binary(built.export(&mut storage)?) }?;
+    let program = unsafe { context.program_from_cache(built.export(&mut storage)?, SOURCE, c"") }?;
     let kernel = program.kernel::<(In<f32>, In<f32>, Out<f32>)>(c"multiply")?;
     let group = kernel.get(Kernel::WORK_GROUP_SIZE)?;
     // SAFETY: the signature matches the source, and work item `i` touches only element `i`.
@@ -35,6 +35,7 @@ pub fn run(cl: &Cl) -> Result<bool> {
     let (rect, mut pixels) = (Rect::of([2, 2]), [0.0; 4]);
     c.write_rect(&queue, rect, 4, &pixels, 2)?;
     c.copy_rect_from(&queue, [2, 0], 4, &b, rect, 4)?;
+    c.copy_rect_from(&queue, [0, 0], 2, &*c.sub_buffer(&queue, 4..8)?, rect, 2)?;
     c.read_rect(&queue, rect, 4, &mut pixels, 2)?;
     queue.image(Format::R_F32, [2, 2])?.write(&queue, rect, &pixels, 2)?;
     c.image(&queue, Format::R_F32, [2, 2], 4)?.read(&queue, rect, &mut pixels, 2)?;

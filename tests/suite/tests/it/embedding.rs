@@ -2,7 +2,7 @@
 
 use opencl_sys::{CL_DEVICE_NAME, CL_DEVICE_VENDOR};
 use picocl_tests::{Machine, Outcome, answers, cargo, json, real, repository, run};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 pub fn on_pocl() -> Machine {
@@ -161,6 +161,88 @@ fn the_c_api_lists_the_devices_after_one_that_fails() {
         let outcome = Outcome::new(&mut machine.command(built.path("program")));
         assert_eq!((outcome.prints(&["64-bit addresses"]).status, outcome.log.as_str()), (0, log));
     }
+}
+
+/// Compiles a C program against the C API.
+fn c_program(machine: &Machine, source: &Path) -> PathBuf {
+    let program = machine.path("program");
+    run(Command::new("cc")
+        .current_dir(repository().join("core/capi"))
+        .arg("-Iinclude")
+        .args([source, &release_build("core/capi", "libpicocl.a")])
+        .args(["-ldl", "-pthread", "-o"])
+        .arg(&program));
+    program
+}
+
+#[test]
+#[ignore = "needs a C compiler, PoCL and ocl-icd"]
+fn threads_that_race_the_first_listing_all_find_the_device_in_c() {
+    const RACE: &str = "#include <picocl.h>
+        #include <pthread.h>
+        static picocl cl;
+        static pthread_barrier_t start;
+        static void *pick(void *failed) {
+            picocl_device device;
+            pthread_barrier_wait(&start);
+            *(int *)failed = picocl_pick(&cl, &device, 0);
+            return 0;
+        }
+        int main(void) {
+            pthread_t threads[8];
+            int failed[8], failures = picocl_open(&cl, 0);
+            pthread_barrier_init(&start, 0, 8);
+            for (int i = 0; i < 8; i++) pthread_create(&threads[i], 0, pick, &failed[i]);
+            for (int i = 0; i < 8; i++) failures += pthread_join(threads[i], 0) || failed[i];
+            return failures;
+        }";
+    let mut machine = on_pocl();
+    let program = c_program(&machine, &machine.write("race.c", RACE));
+    // Otherwise the loader lists the devices itself, to sort the platforms.
+    machine.set("OCL_ICD_PLATFORM_SORT", "none");
+    for _ in 0..10 {
+        run(&mut machine.command(&program));
+    }
+}
+
+#[test]
+#[ignore = "needs a C compiler, ocl-icd and root"]
+fn a_setuid_program_ignores_the_library_variable_as_root() {
+    const NOBODY: u32 = 65534;
+    let machine = Machine::new();
+    let planted = "#include <stdio.h>
+        __attribute__((constructor)) static void loaded(void) { fputs(\"planted\", stderr); }";
+    machine.compile("planted.so", planted, &[]);
+    for original in [c_program(&machine, "examples/check.c".as_ref()), example("first")] {
+        let program = machine.write("host", std::fs::read(&original).unwrap());
+        std::os::unix::fs::chown(&program, Some(NOBODY), Some(NOBODY)).unwrap();
+        for (mode, is_loaded) in [(0o755, true), (0o4755, false), (0o2755, false)] {
+            machine.chmod("host", mode);
+            // Outside the machine's sandbox, in which these modes have no effect.
+            let mut host = Command::new(&program);
+            host.env_clear().env("PICOCL_LIBRARY", machine.path("planted.so"));
+            let log =
+                host.env("OCL_ICD_VENDORS", machine.path("vendors/")).output().unwrap().stderr;
+            let log = String::from_utf8_lossy(&log);
+            assert_eq!(log.contains("planted"), is_loaded, "{original:?} {mode:o}: {log}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs PoCL and ocl-icd"]
+fn the_cache_example_never_runs_a_stale_kernel() {
+    let (machine, cache) = (on_pocl(), example("cache"));
+    let prints = |step: &str, options: &str| {
+        let source = format!("kernel void k(global int *x) {{ x[0] = {step}; }}");
+        machine.write("work/k.cl", source);
+        run(machine.command(&cache).args(["k.cl", "k.bin", options]))
+    };
+    assert_eq!(prints("N", "-D N=1"), "built\n1\n");
+    assert_eq!(prints("N", "-D N=1"), "loaded\n1\n");
+    assert_eq!(prints("N", "-D N=2"), "built\n2\n");
+    assert_eq!(prints("N + 1", "-D N=2"), "built\n3\n");
+    assert_eq!(prints("N + 1", "-D N=2"), "loaded\n3\n");
 }
 
 #[test]

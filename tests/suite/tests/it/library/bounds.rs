@@ -2,7 +2,7 @@
 //! it fits. The fake driver also aborts on a linear range outside its buffer.
 
 use fastrand::Rng;
-use picocl::{Error, Format, In, Local, Rect};
+use picocl::{Error, Format, In, Local, Rect, Status};
 use picocl_tests::{Fake, json};
 
 const LEN: usize = 24;
@@ -76,6 +76,7 @@ fn rectangles_and_images() {
     let queue = cl.gpu_or_cpu().unwrap().context().unwrap().queue().unwrap();
     let (buffer, image) =
         (queue.buffer::<f32>(LEN).unwrap(), queue.image(Format::R_F32, [6, 4]).unwrap());
+    let other = queue.buffer(LEN).unwrap();
     let (mut random, mut tally) = (Rng::with_seed(3), Tally::default());
     for _ in 0..ROUNDS {
         let (rect, pitch, host_pitch) =
@@ -97,13 +98,39 @@ fn rectangles_and_images() {
         );
         let both_fit = fits(rect, pitch, LEN) && fits(rect.at([1, 0]), host_pitch, LEN);
         tally.agree(
-            buffer.copy_rect_from(&queue, [1, 0], host_pitch, &buffer, rect, pitch),
+            buffer.copy_rect_from(&queue, [1, 0], host_pitch, &other, rect, pitch),
             both_fit,
         );
         let whole_rows = fits(Rect::of(rect.size), pitch, LEN) && pitch * rect.size[1] <= LEN;
         tally.agree(buffer.image(&queue, Format::R_F32, rect.size, pitch), whole_rows);
     }
     assert!(tally.0 > ROUNDS / 5);
+}
+
+#[test]
+fn a_copy_is_refused_exactly_when_its_sides_share_an_element() {
+    let cl = Fake::new(json!({})).cl();
+    let queue = cl.gpu_or_cpu().unwrap().context().unwrap().queue().unwrap();
+    let whole = queue.buffer::<u32>(160).unwrap();
+    let part = whole.sub_buffer(&queue, 32..160).unwrap();
+    let (mut random, mut refused) = (Rng::with_seed(4), 0);
+    for _ in 0..ROUNDS {
+        let size = [random.usize(1..4), random.usize(1..5)];
+        let [(from, from_pitch), (to, to_pitch)] = [(); 2].map(|()| {
+            (Rect::of(size).at([random.usize(..4), random.usize(..7)]), random.usize(6..12))
+        });
+        let elements = |start: usize, Rect { origin: [x, y], .. }: Rect, pitch: usize| {
+            let rows = (y..y + size[1]).map(move |row| start + row * pitch + x);
+            Vec::from_iter(rows.flat_map(|first| first..first + size[0]))
+        };
+        let written = elements(32, to, to_pitch);
+        let overlaps = elements(0, from, from_pitch).iter().any(|read| written.contains(read));
+        let copied = part.copy_rect_from(&queue, to.origin, to_pitch, &whole, from, from_pitch);
+        let expected = overlaps.then_some(Some(Status::MEM_COPY_OVERLAP));
+        assert_eq!(copied.err().map(Error::status), expected, "{from:?} {to:?}");
+        refused += usize::from(overlaps);
+    }
+    assert!(refused > ROUNDS / 20);
 }
 
 #[test]

@@ -4,6 +4,7 @@
 
 mod binaries;
 mod bounds;
+mod hosts;
 mod lifecycle;
 mod ownership;
 mod parsers;
@@ -13,3 +14,4 @@ mod reference;
 mod refusals;
 mod soak;
 mod sources;
+mod sweep;

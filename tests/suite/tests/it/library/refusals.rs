@@ -1,6 +1,6 @@
 //! Input that crashes or misleads real drivers never reaches one. On the fake driver.
 
-use opencl_sys::{CL_DEVICE_GLOBAL_MEM_SIZE, CL_KERNEL_LOCAL_MEM_SIZE};
+use opencl_sys::{CL_DEVICE_GLOBAL_MEM_SIZE, CL_KERNEL_LOCAL_MEM_SIZE, CL_PROGRAM_NUM_KERNELS};
 use picocl::*;
 use picocl_tests::{Fake, answers, fault, json};
 
@@ -76,6 +76,16 @@ fn a_launch_with_a_size_of_zero() -> Result<()> {
     // SAFETY: the kernel must stay in bounds, and the fake driver runs nothing for this one.
     assert_eq!(unsafe { kernel.elementwise() }.run(&queue, 0, ()), Err(Error::OutOfRange));
     assert_eq!(fake.calls(Call::clEnqueueNDRangeKernel), 0);
+    Ok(())
+}
+
+#[test]
+fn asking_for_the_names_of_no_kernels() -> Result<()> {
+    let fake = Fake::new(answers(&[(CL_PROGRAM_NUM_KERNELS, json!({ "size": 0 }))]));
+    let cl = fake.cl();
+    let program = cl.gpu_or_cpu()?.context()?.build("", c"")?;
+    assert_eq!(program.kernel_names(&mut [0; 64])?.count(), 0);
+    assert_eq!(fake.calls(Call::clGetProgramInfo), 1);
     Ok(())
 }
 
