@@ -9,7 +9,7 @@ use super::channel::send;
 use crate::collect::unix::surroundings::objection;
 use crate::facts::{Host, POCL_CACHE};
 use crate::probe::protocol::{DIRECTORY_PREFIX, Message};
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
@@ -38,6 +38,9 @@ pub struct Directories {
     made: Vec<tempfile::TempDir>,
     /// For whatever the driver writes where it runs. A read-only system may have none.
     private: Option<PathBuf>,
+    in_memory: Option<PathBuf>,
+    /// Whether each real directory that was tried took a file.
+    tried: HashMap<PathBuf, bool>,
     /// The variables that the probe is to set.
     pub variables: Vec<(&'static str, PathBuf)>,
 }
@@ -79,6 +82,22 @@ impl Directories {
         Some(path)
     }
 
+    /// Whether a file can be made there. Permissions do not always show it, least of all to root.
+    fn takes_files(&mut self, directory: &Path) -> bool {
+        let has_ours = self.made.iter().any(|made| made.path().parent() == Some(directory));
+        let tried = self.tried.entry(directory.into());
+        has_ours || *tried.or_insert_with(|| tempfile::tempfile_in(directory).is_ok())
+    }
+
+    /// A directory in memory, where filling a stand-in is many times quicker than on a disk.
+    fn in_memory(&mut self) -> Option<PathBuf> {
+        let place = Path::new("/dev/shm");
+        if self.in_memory.is_none() && objection(place).is_none() {
+            self.in_memory = self.make_in(place);
+        }
+        self.in_memory.clone()
+    }
+
     fn stand_in(&mut self, variable: &str, real: &Path, levels: usize) -> Option<PathBuf> {
         let nearest = real.ancestors().find(|path| path.symlink_metadata().is_ok())?;
         if self.private.as_deref() == Some(nearest) {
@@ -89,12 +108,15 @@ impl Directories {
         if variable == "TMPDIR" && nearest != real {
             return None;
         }
-        let is_sound = objection(real).is_none();
-        let place = match &self.private {
-            Some(private) if is_sound && objection(private).is_none() => {
-                // Permissions do not show every directory that refuses files, least of all to root.
-                tempfile::tempfile_in(nearest).ok()?;
-                private.clone()
+        let place = match self.private.clone() {
+            Some(private) if objection(real).is_none() && objection(&private).is_none() => {
+                if !self.takes_files(nearest) {
+                    return None;
+                }
+                if levels == 0 {
+                    return Some(private);
+                }
+                self.in_memory().unwrap_or(private)
             }
             _ => self.make_in(nearest)?,
         };

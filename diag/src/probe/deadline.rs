@@ -86,3 +86,24 @@ impl Deadline {
         self.timeout.saturating_mul(count).saturating_mul(self.factor.get())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_deeper_tests_and_measurements_get_five_times_as_long() {
+        let second = Duration::from_secs(1);
+        for (task, limit) in
+            [(Task::Check, 20), (Task::Thorough, 100), (Task::Bench(Vec::new()), 100)]
+        {
+            let deadline = Deadline::new(second);
+            deadline.allow_for(&task);
+            deadline.elapsed.set(second * (limit - 1));
+            assert_eq!(deadline.overrun(), None, "{task:?}");
+            assert_eq!(deadline.lateness(Duration::ZERO, deadline.now(), 8), None, "{task:?}");
+            deadline.elapsed.set(second * limit);
+            assert_eq!(deadline.overrun(), Some(Ending::OutOfTime(second * limit)), "{task:?}");
+        }
+    }
+}

@@ -46,7 +46,7 @@ fn an_unknown_driver_reads_its_settings_and_changes_nothing() {
     {
         machine.write(format!("home/{file}"), "mine\n");
     }
-    machine.set("XDG_DATA_HOME", machine.installed("home/data"));
+    machine.set("XDG_DATA_HOME", machine.installed("home/data")).mount("tmp", "/dev/shm");
     let work = r#"for file in ~/.acmerc ~/.config/acme/settings $XDG_DATA_HOME/acme/key; do
             grep -q mine $file
         done
