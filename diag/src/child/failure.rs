@@ -29,7 +29,7 @@ static ALLOCATOR: Reporting = Reporting;
 
 fn reported(block: *mut u8) -> *mut u8 {
     if block.is_null() && channel::is_open() {
-        channel::send_line(OUT_OF_MEMORY);
+        let _ = channel::send_line(OUT_OF_MEMORY);
     }
     block
 }

@@ -5,7 +5,7 @@
 //! gets none, one on a full or `noexec` volume gets one on that volume, and a stand-in shows the
 //! settings and obstacles that the real directory holds.
 
-use super::channel::send;
+use super::channel::try_send;
 use crate::collect::unix::surroundings::objection;
 use crate::facts::{Host, POCL_CACHE};
 use crate::probe::protocol::{DIRECTORY_PREFIX, Message};
@@ -78,7 +78,7 @@ impl Directories {
         let directory = builder.tempdir_in(place).ok()?;
         let path = directory.path().to_owned();
         self.made.push(directory);
-        send(&Message::Made(path.clone().into()));
+        let _ = try_send(&Message::Made(path.clone().into()));
         Some(path)
     }
 

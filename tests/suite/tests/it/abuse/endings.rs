@@ -65,6 +65,26 @@ fn a_signal_takes_the_children_their_daemons_and_their_files_along() {
 }
 
 #[test]
+fn a_child_whose_parent_is_already_gone_leaves_nothing() {
+    let mut machine = Machine::new();
+    machine.fake("a", json!({}));
+    let source = "#include <signal.h>
+        #include <unistd.h>
+        __attribute__((constructor)) static void orphan(int count, char **words) {
+            pid_t parent = getppid();
+            if (count < 2 || words[1][0] != '_') return;
+            usleep(200000);
+            if (getppid() == parent) kill(parent, SIGKILL);
+            while (getppid() == parent) usleep(1000);
+        }";
+    let preloaded = machine.compile("liborphan.so", source, &[]);
+    machine.set("LD_PRELOAD", preloaded);
+    assert!(!machine.command(artifact("diag")).status().unwrap().success());
+    assert!(eventually(|| processes(&machine).is_empty()));
+    assert_nothing_left(&machine, "a child with no parent");
+}
+
+#[test]
 fn a_closed_output_keeps_the_status_and_a_full_one_is_a_failure() {
     let machine = Machine::new();
     machine.fake("a", json!({}));
