@@ -124,7 +124,7 @@ mod tests {
                 }
                 stream.extend(line.into_iter().chain(*b"\n"));
             }
-            stream.extend(line(Message::Step("last".into())));
+            stream.extend(line(Message::Step("last".into())).into_iter().chain(*b"\n"));
             let mut transcript = Transcript::default();
             let mut decoder = Decoder::default();
             for message in stream.chunks(random.usize(1..200)).flat_map(|part| decoder.decode(part))

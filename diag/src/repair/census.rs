@@ -91,6 +91,8 @@ impl View {
         if !devices.is_empty() {
             run = prober.run(&Job { task: Task::Check, devices, ..list })?;
         }
+        // A count that lacks some devices would hide their loss.
+        anyhow::ensure!(!run.is_cut_short(), "counting the devices took too long; raise --timeout");
         Ok(Self { who, working: working(&run), survives: run.breakdown.is_none() })
     }
 }

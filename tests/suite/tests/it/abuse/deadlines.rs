@@ -45,8 +45,21 @@ fn many_sound_devices_may_take_many_timeouts_until_the_limit_for_the_command() {
 }
 
 #[test]
-fn stopping_and_resuming_is_no_hang() {
+fn no_repair_rests_on_a_rehearsal_that_was_cut_short() {
     let machine = Machine::new();
+    machine.fake("good", json!({}));
+    machine.fake("slow", slow(8, 400));
+    let stale = machine.register("stale", "/usr/lib/libgone.so");
+    let outcome =
+        machine.diag(&["fix", "--apply", "--state-dir", "/opt/staged/state", "--timeout", "0.8"]);
+    assert!(outcome.log.contains("raise --timeout"), "{}{}", outcome.text, outcome.log);
+    assert_eq!((outcome.status, stale.exists()), (2, true));
+}
+
+#[test]
+fn stopping_and_resuming_is_no_hang() {
+    let mut machine = Machine::new();
+    machine.sandbox(["--unshare-pid", "--proc", "/proc"]);
     // The driver stops `diag`, its warden and its own process in the middle of a call.
     let freeze = r#"warden=$(awk '/^PPid/ { print $2 }' /proc/$PPID/status)
         all="$PPID $warden $(awk '/^PPid/ { print $2 }' /proc/$warden/status)"

@@ -66,20 +66,28 @@ fn a_signal_takes_the_children_their_daemons_and_their_files_along() {
 
 #[test]
 fn a_child_whose_parent_is_already_gone_leaves_nothing() {
-    let mut machine = Machine::new();
+    let machine = Machine::new();
     machine.fake("a", json!({}));
-    let source = "#include <signal.h>
+    let source = r#"#include <signal.h>
+        #include <stdio.h>
+        #include <stdlib.h>
         #include <unistd.h>
         __attribute__((constructor)) static void orphan(int count, char **words) {
-            pid_t parent = getppid();
-            if (count < 2 || words[1][0] != '_') return;
+            static char setting[32];
+            if (count < 2) {
+                sprintf(setting, "DIAG=%d", getpid());
+                putenv(setting);
+                return;
+            }
+            pid_t diag = atoi(getenv("DIAG"));
             usleep(200000);
-            if (getppid() == parent) kill(parent, SIGKILL);
-            while (getppid() == parent) usleep(1000);
-        }";
+            if (getppid() == diag) kill(diag, SIGKILL);
+            while (getppid() == diag) usleep(1000);
+        }"#;
     let preloaded = machine.compile("liborphan.so", source, &[]);
-    machine.set("LD_PRELOAD", preloaded);
-    assert!(!machine.command(artifact("diag")).status().unwrap().success());
+    let mut command = machine.command("env");
+    command.arg(format!("LD_PRELOAD={}", preloaded.display())).arg(artifact("diag"));
+    assert_eq!(command.status().unwrap().code(), Some(128 + 9));
     assert!(eventually(|| processes(&machine).is_empty()));
     assert_nothing_left(&machine, "a child with no parent");
 }

@@ -114,7 +114,8 @@ fn a_panic_or_a_lack_of_memory_in_diags_own_code_is_no_driver_crash() {
 
 #[test]
 fn a_killed_warden_is_no_driver_crash() {
-    let machine = Machine::new();
+    let mut machine = Machine::new();
+    machine.sandbox(["--unshare-pid", "--proc", "/proc"]);
     let kill = "kill -KILL $(awk '/^PPid/ { print $2 }' /proc/$PPID/status)";
     machine.fake("a", fault("clBuildProgram", json!({ "shell": kill })));
     let outcome = machine.check();
