@@ -93,9 +93,22 @@ impl Term {
             Self::Version(least) => {
                 version(&device.version).is_some_and(|version| version >= *least)
             }
-            Self::Memory(least) => device.memory_bytes >= *least,
+            Self::Memory(least) => fitted_memory(device.memory_bytes) >= *least,
             Self::Extension(name) => device.extensions.contains(name),
         }
+    }
+}
+
+/// The memory that a card is sold with, going by what its driver reports. Firmware and error
+/// correction take up to a tenth. A plain margin would pass an 11 GiB card for a 12 GiB one.
+fn fitted_memory(reported: u64) -> u64 {
+    const SOLD_IN_GIB: [u64; 26] = [
+        1, 2, 3, 4, 5, 6, 8, 10, 11, 12, 16, 20, 24, 32, 40, 48, 64, 72, 80, 94, 96, 128, 141, 180,
+        192, 256,
+    ];
+    match SOLD_IN_GIB.iter().map(|gib| gib << 30).find(|&size| size >= reported) {
+        Some(size) if reported >= size - size / 10 => size,
+        _ => reported,
     }
 }
 

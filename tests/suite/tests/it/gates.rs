@@ -63,3 +63,21 @@ fn an_allowed_finding_is_a_note_but_cannot_make_a_dead_machine_pass() {
     assert_eq!(allowed.expect(0, &[]).finding("context-failed")["severity"], "note");
     assert_eq!(machine.diag(&["--allow", "context-faild"]).status, 2);
 }
+
+#[test]
+fn a_card_meets_the_size_that_it_is_sold_with_and_no_more() {
+    let machine = Machine::new();
+    for (reported_mib, met, unmet) in [
+        (7_967, "8GiB", "9GiB"),
+        (11_178, "11GiB", "12GiB"),
+        (14_930, "16GB", "17GiB"),
+        (81_008, "80GiB", "81GiB"),
+        (7_000, "6GiB", "7GiB"),
+    ] {
+        let size = json!({ "u64": reported_mib * (1u64 << 20) });
+        machine.fake("a", answers(&[(CL_DEVICE_GLOBAL_MEM_SIZE, size)]));
+        machine.json(&["--require", &format!("memory={met}")]).expect(0, &[]);
+        let outcome = machine.json(&["--require", &format!("memory={unmet}")]);
+        outcome.expect(1, &["error requirement-unmet"]);
+    }
+}
