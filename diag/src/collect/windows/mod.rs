@@ -23,6 +23,9 @@ pub fn facts(image: Option<&Path>, _: Depth) -> Result<Facts> {
     let host = host();
     let loaders = loaders(&host);
     let reads = |name: &str| loaders.first().is_none_or(|loader| loader.reads(name));
+    // Each release of the Khronos loader holds the names of the places that it looks in.
+    let khronos = loaders.first().filter(|loader| loader.kind == LoaderKind::Khronos);
+    let khronos = khronos.map(|loader| dll::start_of(loader.library.label()));
     let listed = |name: &'static str| {
         let items = host.variables.get(name).into_iter().flat_map(std::env::split_paths);
         items
@@ -36,16 +39,23 @@ pub fn facts(image: Option<&Path>, _: Depth) -> Result<Facts> {
     found.extend(
         adapters::drivers()
             .into_iter()
-            .chain(package::driver())
             .map(|(place, name)| (Source::System(place), name, Standing::Read, None)),
     );
+    if let Some((place, name)) = package::driver() {
+        let is_read = khronos.as_deref().is_none_or(package::is_known_to);
+        let standing = if is_read { Standing::Read } else { Standing::Hidden };
+        found.push((Source::System(place), name, standing, None));
+    }
     found.extend(
         registry::values(VENDORS_KEY, registry::OWN_VIEW)
             .into_iter()
             .chain(registry::values(VENDORS_KEY, registry::OTHER_VIEW)),
     );
 
-    let in_key = registry::values(LAYERS_KEY, registry::OWN_VIEW)
+    let reads_key = khronos.as_deref().is_none_or(|bytes| contains(bytes, LAYERS_KEY));
+    let in_key =
+        if reads_key { registry::values(LAYERS_KEY, registry::OWN_VIEW) } else { Vec::new() };
+    let in_key = in_key
         .into_iter()
         .filter(|(.., standing, flaw)| *standing != Standing::Blocked && flaw.is_none());
     let layers = in_key
@@ -128,6 +138,16 @@ fn identify(host: &Host, library: Library) -> Loader {
     }
 }
 
+/// Windows 11 calls itself Windows 10 in the registry, and only its build number tells them apart.
+fn system_name(product: String, build: &str) -> String {
+    const FIRST_BUILD_OF_11: u32 = 22000;
+    if build.parse::<u32>().is_ok_and(|build| build >= FIRST_BUILD_OF_11) {
+        product.replacen("Windows 10", "Windows 11", 1)
+    } else {
+        product
+    }
+}
+
 #[allow(unsafe_code)]
 fn host() -> Host {
     let version =
@@ -140,7 +160,7 @@ fn host() -> Host {
     let variable = |name| std::env::var_os(name).map(shown).unwrap_or_default();
     Host {
         name: variable("COMPUTERNAME"),
-        system: fact("ProductName"),
+        system: system_name(fact("ProductName"), &fact("CurrentBuildNumber")),
         kernel: fact("CurrentBuildNumber"),
         architecture: dll::architecture(dll::OWN_MACHINE),
         user: variable("USERNAME"),

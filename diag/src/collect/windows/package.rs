@@ -14,6 +14,12 @@ type ListPackages =
     unsafe extern "system" fn(*const u16, *mut u32, *mut *mut u16, *mut u32, *mut u16) -> u32;
 type PackagePath = unsafe extern "system" fn(*const u16, *mut u32, *mut u16) -> u32;
 
+/// Whether a loader with these contents looks for the package, as those since April 2020 do.
+pub fn is_known_to(loader: &[u8]) -> bool {
+    let name: Vec<u8> = FAMILY.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    loader.windows(name.len()).any(|window| window == name)
+}
+
 /// The package's DLL for this processor, with a description of where it is named.
 pub fn driver() -> Option<(String, OsString)> {
     let (mut names, mut text, mut path) = ([null_mut(); 64], vec![0; 16 << 10], vec![0; 32 << 10]);

@@ -1,6 +1,6 @@
 use crate::action::Action;
 use crate::evidence::{Driver, Evidence, Role};
-use crate::facts::{LoaderKind, Standing};
+use crate::facts::{Loader, LoaderKind, Source, Standing};
 use crate::finding::{Finding, Severity};
 use crate::rules::{Findings, Rule, Symptom, is_needed, proof, register};
 use crate::text::shown;
@@ -14,9 +14,22 @@ API than the devices have, so that newer programs do not start. It is an error w
 working drivers: conda's loader reads only its own vendors directory, and a vendor's own library \
 reads none.
 
-Put the system's loader first, or remove the copy. In conda, install `ocl-icd-system`.",
+Put the system's loader first, or remove the copy. In conda, install `ocl-icd-system`. If the \
+system's own loader is the old one, update it and do not remove it.",
     check,
 };
+
+/// Whether it is in the system's own library directory, where every program relies on it.
+fn is_the_systems(loader: &Loader) -> bool {
+    let path = shown(loader.library.label()).to_lowercase();
+    let names: Vec<_> = path.split(['/', '\\']).collect();
+    match names[..] {
+        [.., "system32" | "syswow64", _] => true,
+        ["", "usr" | "vendor" | "system", lib, _] | ["", lib, _] => lib.starts_with("lib"),
+        ["", "usr", "lib", target, _] | ["", "lib", target, _] => target.contains("-linux-"),
+        _ => false,
+    }
+}
 
 fn check(evidence: &Evidence, findings: &mut Findings) {
     let facts = &evidence.facts;
@@ -50,11 +63,19 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
         _ => false,
     };
     let unseen: Vec<_> = evidence.drivers.iter().filter(is_unseen).collect();
+    // Of the places that Windows itself maintains, only the OpenCLOn12 package is ever hidden.
+    let misses_package = unseen.iter().flat_map(|driver| evidence.entries(driver)).any(|entry| {
+        entry.standing == Standing::Hidden && matches!(entry.source, Source::System(_))
+    });
 
     let (severity, message) = match outdated {
         _ if loader.kind == LoaderKind::Wine => (
             Severity::Note,
             "Wine takes its platforms from the host, and ignores drivers in the registry".into(),
+        ),
+        _ if misses_package => (
+            Severity::Error,
+            "this loader is too old to find OpenCLOn12, which is installed".into(),
         ),
         Some(_) if !unseen.is_empty() && facts.loaders.len() > 1 => (
             Severity::Error,
@@ -78,6 +99,8 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
                 "this loader wins the search, and its API level is {exported} where the drivers have {wanted}"
             ),
         ),
+        // A copy further down the search path takes nothing from the system's own loader.
+        None if is_the_systems(loader) => return,
         None => (
             Severity::Note,
             format!("this loader wins the search over {}", shown(facts.loaders[1].library.label())),
@@ -89,6 +112,7 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
             ("Nothing. To add a driver, install it on the host.", Vec::new())
         }
         _ if loader.kind.is_icd_loader()
+            && !misses_package
             && unseen.iter().any(|driver| driver.role == Role::Spare) =>
         {
             (
@@ -96,10 +120,18 @@ fn check(evidence: &Evidence, findings: &mut Findings) {
                 unseen.iter().flat_map(|driver| register(evidence, driver, None)).collect(),
             )
         }
+        _ if is_the_systems(loader) => (
+            "Install a current ICD loader in its place. On Windows, a GPU driver update brings one.",
+            Vec::new(),
+        ),
         Some(variable) if facts.loaders.len() > 1 => {
             let rest = path.parent().and_then(|directory| facts.host.without(variable, directory));
             ("Take it off the search path.", vec![Action::Set(variable.clone(), rest)])
         }
+        _ if !facts.loaders.iter().any(is_the_systems) => (
+            "Let programs get the system's ICD loader instead. Install it if there is none.",
+            Vec::new(),
+        ),
         _ => (
             "Remove this copy, so that programs get the system's ICD loader. On Linux, then run ldconfig.",
             Vec::new(),

@@ -1,7 +1,7 @@
 //! `diag.exe` on a real registry and real DLLs.
 
 use super::wine::{VENDORS, Wine};
-use picocl_tests::{fault, json};
+use picocl_tests::{Value, fault, json};
 
 #[test]
 #[ignore = "needs Wine"]
@@ -95,9 +95,7 @@ fn names_one_driver_in_two_versions() {
 #[ignore = "needs Wine"]
 fn names_an_old_loader_that_shadows_the_systems() {
     let wine = Wine::new();
-    let source = r#"const char *key = "SOFTWARE\\Khronos\\OpenCL\\Vendors";
-        int clGetPlatformIDs(int room, void *list, int *count) { *count = 0; return -1001; }"#;
-    wine.compile("vendor/OpenCL.dll", source, &[]);
+    wine.compile("vendor/OpenCL.dll", EMPTY_LOADER, &[]);
     wine.json(&[]).names("loader-shadowed", r"vendor\OpenCL.dll", &[]);
 }
 
@@ -116,4 +114,82 @@ fn repairs_the_registry_and_restores_it() {
     assert_eq!(fix("--apply").list("changes").len(), 3);
     wine.json(&[]).expect(0, &[]);
     assert_eq!((fix("--undo").status, values()), (0, original));
+}
+
+/// A Khronos loader that finds nothing, and holds the names of no places but the `Vendors` key.
+const EMPTY_LOADER: &str = r#"const char *key = "SOFTWARE\\Khronos\\OpenCL\\Vendors";
+    int clGetPlatformIDs(int room, void *list, int *count) { *count = 0; return -1001; }"#;
+
+#[test]
+#[ignore = "needs Wine"]
+fn never_advises_removing_the_loader_in_system32() {
+    let wine = Wine::new();
+    for directory in ["Windows/System32", "sdk"] {
+        std::fs::create_dir_all(wine.file(directory)).unwrap();
+        wine.compile(&format!("vendor/{directory}/OpenCL.dll"), EMPTY_LOADER, &[]);
+    }
+    let shadowing = || {
+        let lines = [
+            r"set SystemRoot=C:\vendor\Windows",
+            r"set PATH=C:\vendor\sdk",
+            r"C:\vendor\diag.exe --format json",
+        ];
+        let report: Value = wine.batch(&lines.map(String::from)).parse().unwrap();
+        assert_eq!(report["loader"]["shadows"], json!([r"C:\vendor\sdk\OpenCL.dll"]), "{report:#}");
+        let findings = report["findings"].as_array().unwrap();
+        findings.iter().find(|finding| finding["code"] == "loader-shadowed").cloned()
+    };
+    assert_eq!(shadowing(), None);
+
+    wine.install_fake("good.dll", json!({}));
+    wine.register("good.dll", 64, "REG_DWORD", "0");
+    let fix = shadowing().unwrap()["fix"].to_string();
+    assert!(fix.contains("GPU driver update") && !fix.contains("Remove"), "{fix}");
+}
+
+#[test]
+#[ignore = "needs Wine"]
+fn tells_windows_11_from_10() {
+    let wine = Wine::new();
+    for (product, build, expected) in [
+        ("Windows 10 Pro", 22631, "Windows 11 Pro"),
+        ("Windows Server 2025", 26100, "Windows Server 2025"),
+        ("Windows 10 Pro", 19045, "Windows 10 Pro"),
+    ] {
+        let add = r#"reg add "HKLM\SOFTWARE\Microsoft\Windows NT\CurrentVersion" /f /v"#;
+        let printed = wine.batch(&[
+            format!(r#"{add} ProductName /d "{product}" > nul"#),
+            format!("{add} CurrentBuildNumber /d {build} > nul"),
+            r"C:\vendor\diag.exe --format json".into(),
+        ]);
+        assert_eq!(printed.parse::<Value>().unwrap()["host"]["system"], expected);
+    }
+}
+
+#[test]
+#[ignore = "needs Wine"]
+fn knows_which_places_an_old_loader_does_not_look_in() {
+    const LAYERS: &str = r"HKLM\SOFTWARE\Khronos\OpenCL\Layers";
+    let wine = Wine::new();
+    wine.compile("vendor/bcryptprimitives.dll", include_str!("app_package.c"), &["-ladvapi32"]);
+    std::fs::create_dir_all(wine.file("package/x64")).unwrap();
+    wine.install_fake("package/x64/OpenCLOn12.dll", json!({}));
+    let check_with = |loader: &str| {
+        wine.compile("vendor/OpenCL.dll", loader, &[]);
+        wine.batch(&[format!(r"reg add {LAYERS} /v C:\vendor\gone.dll /t REG_DWORD /d 0 /f")]);
+        let outcome = wine.json(&[]);
+        wine.batch(&[format!("reg delete {LAYERS} /f")]);
+        outcome
+    };
+
+    let old = check_with(EMPTY_LOADER);
+    assert_eq!(old.list("registrations")[0]["effective"], false, "{}", old.text);
+    old.only(1, "error loader-shadowed", "OpenCL.dll", &["too old to find OpenCLOn12"]);
+
+    let new = check_with(&format!(
+        r#"{EMPTY_LOADER} const void *family = L"Microsoft.D3DMappingLayers_8wekyb3d8bbwe";
+        const char *layers = "SOFTWARE\\Khronos\\OpenCL\\Layers";"#
+    ));
+    assert_eq!(new.list("registrations")[0]["effective"], true, "{}", new.text);
+    new.names("layer-broken", "gone.dll", &[]);
 }
