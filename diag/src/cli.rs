@@ -70,7 +70,7 @@ pub struct Check {
     /// Make a note of each finding with this code
     #[arg(long, value_name = "CODE", value_delimiter = ',', hide_possible_values = true, value_parser = PossibleValuesParser::new(rules::ALL.iter().map(|rule| rule.code)))]
     pub allow: Vec<String>,
-    /// Write the report to this file, in one step
+    /// Write the report to this file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
 }

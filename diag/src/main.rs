@@ -22,6 +22,7 @@ mod gate;
 mod known;
 mod probe;
 mod properties;
+mod redact;
 mod render;
 mod repair;
 mod report;

@@ -36,10 +36,15 @@ fn is_hidden(c: char) -> bool {
 
 /// The non-blank lines of a log or a process's output, each made printable.
 pub fn lines(bytes: &[u8]) -> Vec<String> {
+    each_line(bytes).collect()
+}
+
+/// [`lines`] one at a time, for a log that may have millions.
+pub fn each_line(bytes: &[u8]) -> impl Iterator<Item = String> {
     let lines = bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_end);
     let spaced =
         |line: &[u8]| line.split(|&b| b == b'\t').map(printable).collect::<Vec<_>>().join("    ");
-    lines.filter(|line| !line.is_empty()).map(spaced).collect()
+    lines.filter(|line| !line.is_empty()).map(spaced)
 }
 
 /// One word for a POSIX shell, itself printable, that the shell reads back as exactly `word`.

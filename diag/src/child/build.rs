@@ -1,11 +1,11 @@
 //! Building a user's program, and describing its kernels.
 
-use super::check::build_log;
+use super::check::whole_build_log;
 use super::survey::{self, growing};
 use crate::probe::protocol::Source;
 use crate::probe::record::{self, Built, CallError, KernelFacts};
-use crate::sources::with_users_names;
-use crate::text::printable;
+use crate::sources::UsersNames;
+use crate::text::{each_line, printable};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use picocl::{Device, Error, Info, Kernel, ParameterInfo, Program, Version};
 use std::ffi::CString;
@@ -39,7 +39,11 @@ fn build(
         format!("{}{}", if can_describe { "-cl-kernel-arg-info " } else { "" }, source.options);
     let mut program = device.context()?.program(&source.text)?;
     let result = program.build(&CString::new(options).expect("arguments have no NUL"));
-    built.log = build_log(&program).iter().map(|line| with_users_names(line, source)).collect();
+    let names = UsersNames::new(source);
+    for line in each_line(&whole_build_log(&program)) {
+        built.log += &names.restore(&line);
+        built.log.push('\n');
+    }
     result?;
     if can_describe {
         let names = growing(0, 16 << 20, |storage| {

@@ -5,10 +5,14 @@ use crate::probe::record::{Outcome, Timing};
 use crate::text;
 use picocl::reference::{self, Failure};
 use picocl::{Call, Device, Info, Program, Times};
+use std::collections::VecDeque;
 use std::time::Duration;
 
 /// Most bytes in a build log.
 const LARGEST_LOG: usize = 8 << 20;
+
+/// Lines kept from the start of a log that serves as evidence, and as many from its end.
+const KEPT_LINES: usize = 1000;
 
 pub fn run(device: Device<'_>) -> Outcome {
     let mut log = Vec::new();
@@ -45,8 +49,28 @@ pub fn timing(device: Device<'_>, times: picocl::Result<Times>, host: Duration) 
     }
 }
 
-/// The lines of a program's build log.
+/// The first and last lines of a program's build log, as evidence.
 pub fn build_log(program: &Program<'_>) -> Vec<String> {
-    survey::growing(0, LARGEST_LOG, |storage| Ok(text::lines(program.log(storage)?)))
-        .unwrap_or_else(|error| vec![format!("the build log cannot be read: {error}")])
+    let log = whole_build_log(program);
+    let mut lines = text::each_line(&log);
+    let mut kept: Vec<_> = lines.by_ref().take(KEPT_LINES).collect();
+    let (mut last, mut left_out) = (VecDeque::new(), 0);
+    for line in lines {
+        if last.len() == KEPT_LINES {
+            last.pop_front();
+            left_out += 1;
+        }
+        last.push_back(line);
+    }
+    if left_out > 0 {
+        kept.push(format!("[{} left out]", text::counted(left_out, "line")));
+    }
+    kept.extend(last);
+    kept
+}
+
+/// A program's build log as the driver gave it, or why there is none.
+pub fn whole_build_log(program: &Program<'_>) -> Vec<u8> {
+    survey::growing(0, LARGEST_LOG, |storage| Ok(program.log(storage)?.to_vec()))
+        .unwrap_or_else(|error| format!("the build log cannot be read: {error}").into())
 }

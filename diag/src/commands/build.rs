@@ -12,14 +12,9 @@ use picocl::DeviceType;
 use std::path::Path;
 
 pub fn run(options: &cli::Build, common: &Common) -> Result<bool> {
-    let defines = options.defines.iter().map(|define| format!(" -D {define}"));
-    let compiler_options = options.options.clone() + &String::from_iter(defines);
-    let source = sources::read(
-        &options.file,
-        &options.include_directories,
-        &compiler_options,
-        options.output.is_some(),
-    )?;
+    let compiler =
+        sources::Options::new(&options.options, &options.defines, &options.include_directories)?;
+    let source = sources::read(&options.file, &compiler, options.output.as_deref())?;
     let (tour, findings) = super::tour(&Task::Build(source), &options.devices, common)?;
     let mut build = Build::new(&tour, findings);
     if let Some(output) = &options.output {
@@ -44,6 +39,6 @@ fn save(tour: &Tour, output: &Path) -> Result<Option<String>> {
     let Some(binary) = device.built.as_ref().and_then(|built| built.binary.as_ref()) else {
         return Ok(None);
     };
-    files::write_atomically(output, &BASE64_STANDARD.decode(binary)?)?;
+    files::write_output(output, &BASE64_STANDARD.decode(binary)?)?;
     Ok(Some(index))
 }

@@ -139,7 +139,8 @@ pub struct Answer {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Built {
     pub error: Option<CallError>,
-    pub log: Vec<String>,
+    /// Printable lines. One text takes far less memory than a list of short ones.
+    pub log: String,
     pub kernels: Option<Vec<KernelFacts>>,
     /// In base 64.
     pub binary: Option<String>,

@@ -3,7 +3,7 @@
 use super::{Finding, SCHEMA, Status};
 use crate::probe::record::KernelFacts;
 use crate::probe::tour::Tour;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 #[derive(Debug, Serialize)]
 pub struct Build {
@@ -22,9 +22,14 @@ pub struct Device {
     pub driver: String,
     pub status: Status,
     pub reason: Option<String>,
-    pub log: Vec<String>,
+    #[serde(serialize_with = "as_lines")]
+    pub log: String,
     /// Absent if the build failed, or the device is older than OpenCL 1.2.
     pub kernels: Option<Vec<KernelFacts>>,
+}
+
+fn as_lines<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(text.lines())
 }
 
 impl Build {

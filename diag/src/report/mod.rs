@@ -1,5 +1,6 @@
 //! The report: the public, versioned result of a diagnosis. Every format is rendered from it.
 
+mod anonymous;
 mod assemble;
 pub mod bench;
 pub mod build;

@@ -137,3 +137,20 @@ fn the_playbook_names_both_broken_hosts() {
         );
     }
 }
+
+#[test]
+fn summary_passes_over_no_report_that_it_cannot_read() {
+    let (machine, report) = healthy();
+    machine.write("work/all/good.json", report.to_string());
+    machine.link("work/all/gone.json", "unmounted/gone.json");
+    machine.link("work/all/loop.json", "loop.json");
+    picocl_tests::run(machine.command("mkfifo").arg("all/pipe.json"));
+    let summary = machine.diag(&["summary", "all"]);
+    summary.prints(&[
+        "1 pass",
+        "link to unmounted/gone.json",
+        "loop.json",
+        "pipe.json is not a file",
+    ]);
+    assert_eq!(summary.status, 1);
+}

@@ -74,22 +74,39 @@ jsonschema.validate(json.load(open(sys.argv[2])), json.load(open(sys.argv[1]), o
 }
 
 #[test]
-fn markdown_names_no_host_or_user_and_holds_no_markup() {
-    let mut machine = hostile();
-    machine
-        .set("SUDO_USER", "bob")
-        .set("HOME", "/nfs/carol")
-        .register("b", "/data/bob/carol/libb.so");
-    let host = machine.check().json["host"]["name"].as_str().unwrap().to_owned();
-    machine.register("other", format!("/srv/{host}/libother.so"));
+fn markdown_names_no_private_directory_and_holds_no_markup() {
+    let machine = hostile();
+    machine.register("b", "/scratch/bob/lib/libb.so");
+    machine.register("c", "/home/CORP/carol/libc.so");
+    machine.register("d", "/data/Dave van Dyk (old)/libd.so");
+    machine.register("e", "/home/erin");
     let outcome = machine.diag(&["--format", "markdown"]);
-    outcome.prints(&[
-        "\n````text\n",
-        SHOWN,
-        "/home/<user>/lib",
-        "/srv/<host>/",
-        "/data/<user>/<user>/",
-    ]);
-    assert!(!outcome.text.contains("alice") && outcome.text.ends_with("\n````\n"));
+    outcome.prints(&["\n````text\n", SHOWN, "/home/dir", "/scratch/dir", "/lib/libb.so"]);
+    outcome.prints(&["rm /etc/OpenCL/vendors/b.icd", "/libd.so"]);
+    for private in ["alice", "bob", "CORP", "carol", "Dave", "Dyk", "(old)", "erin", "staged"] {
+        assert!(!outcome.text.contains(private), "{private} is in {}", outcome.text);
+    }
+    assert!(outcome.text.ends_with("\n````\n"));
     assert_eq!(machine.diag(&["info", "--format", "markdown"]).status, 2);
+}
+
+#[test]
+fn markdown_takes_an_account_and_a_host_out_of_messages_and_not_out_of_device_names() {
+    let mut machine = Machine::new();
+    machine.write("passwd", "nvidia:x:4321:4321::/home/nvidia:/bin/sh\n");
+    machine.mount("passwd", "/etc/passwd");
+    machine.sandbox(["--unshare-user", "--uid", "4321", "--unshare-uts", "--hostname", "lab-7"]);
+    let mut script = answers(&[(CL_DEVICE_NAME, json!({ "text": "NVIDIA Orin" }))]);
+    let said = "no seat for user nvidia on lab-7: see /home/nvidia/seat.log\n";
+    script["faults"] = json!([
+        { "at": "clCreateContext", "do": { "print": said } },
+        { "at": "clBuildProgram", "do": "crash" },
+    ]);
+    machine.fake("nvidia", script);
+    machine.diag(&["--format", "markdown"]).prints(&[
+        "Device NVIDIA Orin",
+        "/etc/OpenCL/vendors/nvidia.icd",
+        "no seat for user user1 on host1: see /home/dir",
+        "/seat.log",
+    ]);
 }

@@ -14,3 +14,4 @@ mod formats;
 mod gates;
 mod info;
 mod library;
+mod output;
