@@ -2,6 +2,7 @@
 
 use super::wine::{VENDORS, Wine};
 use picocl_tests::{Value, fault, json};
+use std::path::PathBuf;
 
 #[test]
 #[ignore = "needs Wine"]
@@ -120,20 +121,39 @@ fn repairs_the_registry_and_restores_it() {
 const EMPTY_LOADER: &str = r#"const char *key = "SOFTWARE\\Khronos\\OpenCL\\Vendors";
     int clGetPlatformIDs(int room, void *list, int *count) { *count = 0; return -1001; }"#;
 
+/// Wine runs its own `opencl.dll` in place of any other, unless it is told not to.
+fn with_native_loaders() -> Wine {
+    let mut wine = Wine::new();
+    wine.host.set("WINEDLLOVERRIDES", "mscoree,mshtml,winedbg.exe=;opencl=n");
+    wine
+}
+
+/// A file of the shared prefix that is moved away, and comes back when this is dropped.
+struct SetAside(PathBuf);
+
+impl SetAside {
+    fn new(path: PathBuf) -> Self {
+        std::fs::rename(&path, path.with_extension("aside")).unwrap();
+        Self(path)
+    }
+}
+
+impl Drop for SetAside {
+    fn drop(&mut self) {
+        std::fs::rename(self.0.with_extension("aside"), &self.0).unwrap();
+    }
+}
+
 #[test]
 #[ignore = "needs Wine"]
 fn never_advises_removing_the_loader_in_system32() {
-    let wine = Wine::new();
-    for directory in ["Windows/System32", "sdk"] {
-        std::fs::create_dir_all(wine.file(directory)).unwrap();
-        wine.compile(&format!("vendor/{directory}/OpenCL.dll"), EMPTY_LOADER, &[]);
-    }
+    let wine = with_native_loaders();
+    std::fs::create_dir(wine.file("sdk")).unwrap();
+    wine.compile("vendor/sdk/OpenCL.dll", EMPTY_LOADER, &[]);
+    let _original = SetAside::new(wine.file("../windows/system32/opencl.dll"));
+    wine.compile("windows/system32/opencl.dll", EMPTY_LOADER, &[]);
     let shadowing = || {
-        let lines = [
-            r"set SystemRoot=C:\vendor\Windows",
-            r"set PATH=C:\vendor\sdk",
-            r"C:\vendor\diag.exe --format json",
-        ];
+        let lines = [r"set PATH=C:\vendor\sdk", r"C:\vendor\diag.exe --format json"];
         let report: Value = wine.batch(&lines.map(String::from)).parse().unwrap();
         assert_eq!(report["loader"]["shadows"], json!([r"C:\vendor\sdk\OpenCL.dll"]), "{report:#}");
         let findings = report["findings"].as_array().unwrap();
@@ -170,7 +190,7 @@ fn tells_windows_11_from_10() {
 #[ignore = "needs Wine"]
 fn knows_which_places_an_old_loader_does_not_look_in() {
     const LAYERS: &str = r"HKLM\SOFTWARE\Khronos\OpenCL\Layers";
-    let wine = Wine::new();
+    let wine = with_native_loaders();
     wine.compile("vendor/bcryptprimitives.dll", include_str!("app_package.c"), &["-ladvapi32"]);
     std::fs::create_dir_all(wine.file("package/x64")).unwrap();
     wine.install_fake("package/x64/OpenCLOn12.dll", json!({}));
