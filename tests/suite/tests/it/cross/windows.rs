@@ -213,3 +213,19 @@ fn knows_which_places_an_old_loader_does_not_look_in() {
     assert_eq!(new.list("registrations")[0]["effective"], true, "{}", new.text);
     new.names("layer-broken", "gone.dll", &[]);
 }
+
+#[test]
+#[ignore = "needs Wine"]
+fn writes_a_new_file_a_linked_one_and_the_null_device() {
+    let wine = Wine::new();
+    std::fs::write(wine.file("first"), "old ".repeat(10_000)).unwrap();
+    std::fs::hard_link(wine.file("first"), wine.file("second")).unwrap();
+    for output in [r"C:\vendor\new", r"C:\vendor\first", "NUL"] {
+        let outcome = wine.json(&["-o", output]);
+        assert_eq!(outcome.status, 0, "{output}: {}", outcome.log);
+    }
+    for name in ["new", "second"] {
+        let report: Value = std::fs::read_to_string(wine.file(name)).unwrap().parse().unwrap();
+        assert_eq!(report["verdict"], "pass");
+    }
+}
