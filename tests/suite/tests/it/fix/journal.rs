@@ -37,10 +37,13 @@ fn killed_or_out_of_space_at_any_step_it_loses_nothing() {
     let sabotaged = |flag: &str, call: &str, what: &str, nth: u32| {
         let mut command = machine.command("strace");
         command
-            .args(["-o", "/dev/null", "-e", &format!("inject={call}:{what}:when={nth}")])
+            .args(["-o", "trace", "-e", call, "-e", &format!("inject={call}:{what}:when={nth}")])
             .arg(artifact("diag"));
         command.args(["fix", flag, "--state-dir"]).arg(machine.installed("state"));
-        !command.output().unwrap().status.success()
+        command.output().unwrap();
+        // The exit status would not tell: a rehearsal that fails is tried again in parts.
+        let trace = std::fs::read_to_string(machine.path("work/trace")).unwrap();
+        trace.contains("(INJECTED)") || trace.contains("killed by SIGKILL")
     };
     for what in ["signal=KILL", "error=ENOSPC"] {
         for call in ["fsync", "fchown", "rename", "renameat"] {
