@@ -39,12 +39,13 @@ test-dist: dist
 # The core's tests under AddressSanitizer. Compiling its examples this way also checks that each
 # misuse fails with the error code that it names. PoCL leaks, and its LLVM replaces the signal stack.
 # The sanitizer holds on to freed memory, which the soak test would take for a leak.
+# The sweep poisons freed memory by itself, inside the drivers too.
 test-asan:
 	cargo build --locked --workspace
 	RUSTC_BOOTSTRAP=1 RUSTFLAGS="$(ASAN)" RUSTDOCFLAGS="$(ASAN)" ASAN_OPTIONS=detect_leaks=0:use_sigaltstack=0 \
 		PICOCL_TEST_ARTIFACTS=$(TARGET)/debug \
 		cargo test --locked --target $(HOST) --target-dir $(TARGET)/asan --package picocl --package picocl-tests \
-		-- --include-ignored library:: misuses --skip library::soak
+		-- --include-ignored library:: misuses --skip library::soak --skip library::sweep
 
 lint:
 	cargo fmt --all --check

@@ -23,7 +23,17 @@ pub(crate) struct Users<'cl> {
 impl<'cl> Users<'cl> {
     #[inline(always)]
     pub(crate) fn new(api: &'cl Api) -> Self {
-        Self { api, queues: [const { AtomicPtr::new(null_mut()) }; 4] }
+        // Spelled out, because a build for size would fill the array in a loop.
+        const NONE: *mut c_void = null_mut();
+        Self {
+            api,
+            queues: [
+                AtomicPtr::new(NONE),
+                AtomicPtr::new(NONE),
+                AtomicPtr::new(NONE),
+                AtomicPtr::new(NONE),
+            ],
+        }
     }
 
     #[inline(always)]
@@ -32,13 +42,20 @@ impl<'cl> Users<'cl> {
     }
 
     /// Adds a queue of the buffer's context. With no room left, it waits for another one instead.
-    #[cold]
+    #[inline(always)] // Passing the whole queue on would keep its fields out of registers.
     pub(crate) fn add(&self, queue: &Queue<'_>) -> Result<()> {
-        let raw = queue.raw();
+        // SAFETY: the queue must be live and of this table, as one of the buffer's context is.
+        unsafe { self.add_raw(queue.raw()) }
+    }
+
+    /// # Safety
+    /// `raw` must be a live queue of this table.
+    #[cold]
+    unsafe fn add_raw(&self, raw: *mut c_void) -> Result<()> {
         if self.queues.iter().any(|place| place.load(Acquire) == raw) {
             return Ok(());
         }
-        // SAFETY: the queue must be live and of this table, as one of the buffer's context is.
+        // SAFETY: the caller vouches for the queue.
         forget(unsafe { Object::<QueueKind>::retain(self.api, raw) }?);
         for place in &self.queues {
             if place.compare_exchange(null_mut(), raw, AcqRel, Acquire).is_ok() {
