@@ -1,0 +1,259 @@
+//! The report: the public, versioned result of a diagnosis. Every format is rendered from it.
+
+use crate::finding::{Certainty, Severity};
+use serde::{Deserialize, Serialize};
+
+/// The version of the report's JSON. Fields may be added within a version.
+pub const SCHEMA: u32 = 1;
+
+/// The result of `diag check`. All its text is printable.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Report {
+    /// The version of this format.
+    pub schema: u32,
+    /// What the gravest finding comes to.
+    pub verdict: Verdict,
+    /// The version of the program that judged.
+    #[serde(default)]
+    pub diag_version: String,
+    /// When the check ran, in seconds since 1970.
+    #[serde(default)]
+    pub created: u64,
+    /// How long it took.
+    #[serde(default)]
+    pub seconds: f64,
+    /// The machine and the account.
+    #[serde(default)]
+    pub host: Host,
+    /// The OpenCL library that programs get.
+    pub loader: Option<Loader>,
+    /// Every registration, and what was meant as one.
+    #[serde(default)]
+    pub registrations: Vec<Registration>,
+    /// The drivers that have to work, and any other that passed.
+    #[serde(default)]
+    pub drivers: Vec<Driver>,
+    /// Their devices.
+    pub devices: Vec<Device>,
+    /// Errors, then warnings, then notes.
+    pub findings: Vec<Finding>,
+}
+
+/// The result in one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// There are at most notes.
+    Pass,
+    /// There is a warning, and no error.
+    Warn,
+    /// There is an error.
+    Fail,
+}
+
+/// The result for one driver, device or test.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It works.
+    Pass,
+    /// It does not.
+    Fail,
+    /// It could not be checked, or has nothing to check.
+    #[default]
+    Skipped,
+}
+
+/// The machine and the account.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Host {
+    /// The host name.
+    pub name: String,
+    /// The operating system's name for itself.
+    pub system: String,
+    /// The kernel's release.
+    pub kernel: String,
+    /// The processor that programs are built for.
+    pub architecture: String,
+    /// The account that the result holds for.
+    pub user: String,
+    /// Set when an image was inspected, in which case nothing was run.
+    pub image: Option<String>,
+}
+
+/// The OpenCL library that programs get.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Loader {
+    /// Its file.
+    pub path: String,
+    /// Which loader it is, in words.
+    pub kind: String,
+    /// Its own name and version.
+    pub identity: Option<String>,
+    /// The newest OpenCL version whose functions it all exports.
+    pub api_level: Option<String>,
+    /// How many of its functions passed their arguments on correctly, in a thorough check.
+    pub functions_verified: Option<usize>,
+    /// The OpenCL libraries further down the search path.
+    pub shadows: Vec<String>,
+}
+
+/// An `.icd` file, a registry value, or an item in a variable.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Registration {
+    /// Where it is written.
+    pub source: String,
+    /// The library that it names, or was meant to.
+    pub library: Option<String>,
+    /// Whether, going by its rules, the loader opens the library.
+    pub effective: bool,
+}
+
+/// A vendor's library.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Driver {
+    /// Its file.
+    pub library: String,
+    /// Its result.
+    pub status: Status,
+    /// Why it has no passing device.
+    pub reason: Option<String>,
+    /// Its platforms.
+    pub platforms: Vec<Platform>,
+    /// How long its check took.
+    pub seconds: f64,
+}
+
+/// A driver's platform.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Platform {
+    /// `CL_PLATFORM_NAME`.
+    pub name: String,
+    /// `CL_PLATFORM_VENDOR`.
+    pub vendor: String,
+    /// `CL_PLATFORM_VERSION`.
+    pub version: String,
+    /// 1 or 2: the generation of `cl_khr_icd`.
+    pub icd: u8,
+}
+
+/// A device, and its result.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Device {
+    /// `CL_DEVICE_NAME`.
+    pub name: String,
+    /// The `library` of its driver.
+    pub driver: String,
+    /// Its result when its driver is loaded directly.
+    pub status: Status,
+    /// Why it did not pass.
+    pub reason: Option<String>,
+    /// Whether programs see it through the loader.
+    pub visible: bool,
+    /// Its platform's name.
+    pub platform: String,
+    /// `gpu`, `cpu`, `accelerator`, `custom` or `other`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    /// `CL_DEVICE_VENDOR`.
+    pub vendor: String,
+    /// `CL_DEVICE_VERSION`.
+    pub version: String,
+    /// `CL_DRIVER_VERSION`.
+    pub driver_version: String,
+    /// `CL_DEVICE_GLOBAL_MEM_SIZE`.
+    pub memory_bytes: u64,
+    /// `CL_DEVICE_EXTENSIONS`.
+    pub extensions: Vec<String>,
+    /// The reference kernel's time, if the device's clock can be trusted.
+    pub kernel_ns: Option<u64>,
+    /// The deeper tests of a thorough check.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<Test>,
+}
+
+/// One of the deeper tests.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Test {
+    /// What it tests.
+    pub name: String,
+    /// Its result.
+    pub status: Status,
+    /// Why it did not pass.
+    pub reason: Option<String>,
+}
+
+/// One cause, with its evidence and its fix.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Finding {
+    /// What `diag explain` knows it by.
+    pub code: String,
+    /// How grave it is.
+    pub severity: Severity,
+    /// How sure it is. Reports that were made before findings had this lack it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub certainty: Option<Certainty>,
+    /// The file, variable or device at fault.
+    pub subject: String,
+    /// The fault.
+    pub message: String,
+    /// What shows it, a line each.
+    pub evidence: Vec<String>,
+    /// A line of advice, then `commands`, one to a line.
+    pub fix: String,
+    /// What to paste into a shell.
+    #[serde(default)]
+    pub commands: Vec<String>,
+}
+
+impl Verdict {
+    /// What the gravest of these findings comes to.
+    pub fn of(findings: &[Finding]) -> Self {
+        match findings.iter().map(|finding| finding.severity).min() {
+            Some(Severity::Error) => Self::Fail,
+            Some(Severity::Warning) => Self::Warn,
+            Some(Severity::Note) | None => Self::Pass,
+        }
+    }
+
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Warn => "warn",
+            Self::Fail => "fail",
+        }
+    }
+}
+
+impl Device {
+    /// Whether a program would find it, and find it working.
+    pub fn is_usable(&self) -> bool {
+        self.status == Status::Pass && self.visible
+    }
+}
+
+impl Report {
+    /// How many findings have this severity.
+    pub fn count(&self, severity: Severity) -> usize {
+        self.findings.iter().filter(|finding| finding.severity == severity).count()
+    }
+}

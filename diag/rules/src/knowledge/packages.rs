@@ -1,0 +1,146 @@
+//! What distributions call their OpenCL packages, and how they install them.
+
+use crate::fixes::words;
+use picocl_diag_model::OsText;
+use picocl_diag_model::action::Action;
+use picocl_diag_model::facts::Host;
+use picocl_diag_model::knowledge::Distribution::{self, *};
+use picocl_diag_model::knowledge::Package;
+
+/// The ICD loader.
+pub const LOADER: Package = &[
+    (Ubuntu, "ocl-icd-libopencl1"),
+    (Debian, "ocl-icd-libopencl1"),
+    (Fedora, "ocl-icd"),
+    (Arch, "ocl-icd"),
+    (Suse, "libOpenCL1"),
+    (Alpine, "opencl-icd-loader"),
+];
+
+/// PoCL, which runs on the CPU.
+pub const POCL: Package = &[
+    (Ubuntu, "pocl-opencl-icd"),
+    (Debian, "pocl-opencl-icd"),
+    (Fedora, "pocl"),
+    (Arch, "pocl"),
+    (Suse, "pocl"),
+    (Alpine, "pocl"),
+];
+
+/// Mesa's Rusticl.
+pub const MESA: Package = &[
+    (Ubuntu, "mesa-opencl-icd"),
+    (Debian, "mesa-opencl-icd"),
+    (Fedora, "mesa-libOpenCL"),
+    (Arch, "opencl-mesa"),
+    (Suse, "Mesa-libRusticlOpenCL"),
+    (Alpine, "mesa-rusticl"),
+];
+
+/// What holds the link `libOpenCL.so`.
+pub const LOADER_LINK: Package = &[
+    (Ubuntu, "ocl-icd-opencl-dev"),
+    (Debian, "ocl-icd-opencl-dev"),
+    (Fedora, "ocl-icd-devel"),
+    (Suse, "ocl-icd-devel"),
+    (Alpine, "opencl-icd-loader-dev"),
+];
+
+/// A linker, and the C library's development files.
+pub const LINKER: Package = &[
+    (Ubuntu, "binutils libc6-dev"),
+    (Debian, "binutils libc6-dev"),
+    (Fedora, "binutils glibc-devel"),
+    (Arch, "binutils"),
+    (Suse, "binutils glibc-devel"),
+    (Alpine, "binutils musl-dev"),
+];
+
+/// Distributions that share package names and tools.
+pub struct Family {
+    /// What the tables of packages call it.
+    pub distribution: Distribution,
+    /// Its `ID`s in `os-release`, the parent distribution's first.
+    pub ids: &'static [&'static str],
+    /// The command that installs a package.
+    pub install: &'static str,
+    /// The command that finds which package holds a file.
+    pub search: &'static str,
+    /// The index in which its names, here and in the vendors' rows, can be looked up.
+    pub source: &'static str,
+}
+
+/// Every family. A host is of the first that it has an ID of.
+pub const FAMILIES: &[Family] = &[
+    Family {
+        distribution: Ubuntu,
+        ids: &["ubuntu"],
+        install: "apt-get install",
+        search: "apt-file search",
+        source: "packages.ubuntu.com",
+    },
+    Family {
+        distribution: Debian,
+        ids: &["debian"],
+        install: "apt-get install",
+        search: "apt-file search",
+        source: "packages.debian.org",
+    },
+    Family {
+        distribution: Fedora,
+        ids: &["fedora", "rhel", "centos"],
+        install: "dnf install",
+        search: "dnf provides",
+        source: "packages.fedoraproject.org",
+    },
+    Family {
+        distribution: Arch,
+        ids: &["arch"],
+        install: "pacman -S",
+        search: "pacman -F",
+        source: "archlinux.org/packages",
+    },
+    Family {
+        distribution: Suse,
+        ids: &["suse", "opensuse"],
+        install: "zypper install",
+        search: "zypper what-provides",
+        source: "software.opensuse.org",
+    },
+    Family {
+        distribution: Alpine,
+        ids: &["alpine"],
+        install: "apk add",
+        search: "apk search",
+        source: "pkgs.alpinelinux.org",
+    },
+];
+
+/// The step that installs a package on this host, if its distribution has it.
+pub fn install(package: Package, host: &Host) -> Option<Action> {
+    let family = family(host)?;
+    // A derivative numbers its releases in its own way, and is taken for a current one.
+    let is_parent = host.distribution.first().is_some_and(|id| id == family.ids[0]);
+    let is_up_to = |last| is_parent && host.release.is_some_and(|release| release <= last);
+    let applies = |distribution| match distribution {
+        UbuntuUpTo(last) => family.distribution == Ubuntu && is_up_to(last),
+        DebianUpTo(last) => family.distribution == Debian && is_up_to(last),
+        _ => family.distribution == distribution,
+    };
+    let (_, names) = package.iter().find(|(distribution, _)| applies(*distribution))?;
+    Some(Action::AsRoot([words(family.install), words(names)].concat()))
+}
+
+/// Whether this host's distribution is known not to have a package.
+pub fn is_absent(package: Package, host: &Host) -> bool {
+    family(host).is_some() && install(package, host).is_none()
+}
+
+/// The step that finds which package holds a file, on this host.
+pub fn search(file: &OsText, host: &Host) -> Option<Action> {
+    Some(Action::AsUser([words(family(host)?.search), vec![file.clone()]].concat()))
+}
+
+fn family(host: &Host) -> Option<&'static Family> {
+    FAMILIES.iter().find(|family| host.distribution.iter().any(|id| family.ids.contains(&&**id)))
+}

@@ -1,0 +1,200 @@
+//! Making a report from the evidence and the findings. Evidence may come from a file that anyone
+//! wrote, so all text is made printable on its way in.
+
+use crate::shell;
+use picocl_diag_model::evidence::{self, Role};
+use picocl_diag_model::facts::{Defect, Entry};
+use picocl_diag_model::report::*;
+use picocl_diag_model::run::{self, Ending, Outcome, Refusal, Run, TestState};
+use picocl_diag_model::text::printable;
+use picocl_diag_model::{Evidence, OsText};
+use std::time::Duration;
+
+/// The most lines of evidence in a finding.
+const MOST_LINES: usize = 60;
+
+/// The most characters in one of them.
+const LONGEST_LINE: usize = 1000;
+
+/// The report on an inspection.
+pub fn of(evidence: &Evidence, findings: &[picocl_diag_model::Finding]) -> Report {
+    let findings: Vec<_> = findings.iter().map(|found| finding(evidence, found)).collect();
+    // A spare driver matters only if it would add a device.
+    let matters = |driver: &&evidence::Driver| {
+        matches!(driver.role, Role::Registered | Role::BuiltIn) || driver.passed()
+    };
+    let drivers = || evidence.drivers.iter().filter(matters);
+    let registration = |entry: &Entry| Registration {
+        source: printable(entry.source.to_string()),
+        library: evidence.driver_of(entry).map(|driver| driver.label().to_string()),
+        effective: entry.is_effective(),
+    };
+    Report {
+        schema: SCHEMA,
+        verdict: Verdict::of(&findings),
+        diag_version: env!("CARGO_PKG_VERSION").into(),
+        created: evidence.created,
+        seconds: seconds(evidence.elapsed),
+        host: host(evidence),
+        loader: loader(evidence),
+        registrations: evidence.facts.entries.iter().map(registration).collect(),
+        drivers: drivers().map(driver).collect(),
+        devices: drivers().flat_map(|driver| devices(evidence, driver)).collect(),
+        findings,
+    }
+}
+
+/// The machine and the account, as a report has them.
+pub fn host(evidence: &Evidence) -> Host {
+    let host = &evidence.facts.host;
+    Host {
+        name: printable(&host.name),
+        system: printable(&host.system),
+        kernel: printable(&host.kernel),
+        architecture: printable(&host.architecture),
+        user: printable(&evidence.subject.account.name),
+        image: host.image.as_ref().map(OsText::to_string),
+    }
+}
+
+/// A finding as a report has it, with its steps as commands.
+pub fn finding(evidence: &Evidence, found: &picocl_diag_model::Finding) -> Finding {
+    let commands: Vec<_> =
+        found.actions.iter().filter_map(|action| shell::command(action, evidence)).collect();
+    let shorten = |line: &String| format!("{:.LONGEST_LINE$}", printable(line));
+    let mut lines: Vec<_> = found.evidence.iter().take(MOST_LINES).map(shorten).collect();
+    if found.evidence.len() > MOST_LINES {
+        lines.push(format!("and {} more lines", found.evidence.len() - MOST_LINES));
+    }
+    Finding {
+        code: found.code.into(),
+        severity: found.severity,
+        certainty: Some(found.certainty),
+        subject: printable(&found.subject),
+        message: printable(&found.message),
+        evidence: lines,
+        fix: [vec![printable(&found.advice)], commands.clone()].concat().join("\n"),
+        commands,
+    }
+}
+
+fn seconds(elapsed: Duration) -> f64 {
+    elapsed.as_millis() as f64 / 1000.0
+}
+
+fn loader(evidence: &Evidence) -> Option<Loader> {
+    let opened = evidence.view().and_then(|run| run.opened.as_ref());
+    let (path, kind) = match evidence.facts.loader() {
+        Some(loader) => (loader.library.label(), loader.name()),
+        None => (opened?.file.as_ref()?, "unknown"),
+    };
+    let verified = |run: &Run| run.dispatched.iter().filter(|(_, fault)| fault.is_none()).count();
+    let others = evidence.facts.loaders.iter().skip(1);
+    Some(Loader {
+        path: path.to_string(),
+        kind: printable(kind),
+        identity: opened.and_then(|opened| opened.identity.as_ref()).map(printable),
+        api_level: opened.and_then(|opened| opened.api_level).map(|level| level.to_string()),
+        functions_verified: evidence.dispatch.as_ref().map(verified),
+        shadows: others.map(|other| other.library.label().to_string()).collect(),
+    })
+}
+
+fn driver(driver: &evidence::Driver) -> Driver {
+    let defect = driver.library.defect.as_ref().filter(|_| !driver.loaded());
+    let (status, reason) = match (defect, &driver.run) {
+        (Some(defect @ Defect::Foreign { other_word_size: true, .. }), _) => {
+            (Status::Skipped, Some(defect.to_string()))
+        }
+        (Some(defect), _) => (Status::Fail, Some(defect.to_string())),
+        (None, None) => (Status::Skipped, Some("its files are sound; not run".into())),
+        (None, Some(run)) => run_status(run),
+    };
+    let platform = |platform: &run::Platform| Platform {
+        name: printable(&platform.name),
+        vendor: printable(&platform.vendor),
+        version: printable(&platform.version),
+        icd: if platform.icd2 { 2 } else { 1 },
+    };
+    Driver {
+        library: driver.label().to_string(),
+        status,
+        reason: reason.map(printable),
+        platforms: driver.platforms().map(platform).collect(),
+        seconds: driver.run.as_ref().map_or(0.0, |run| seconds(run.elapsed)),
+    }
+}
+
+fn run_status(run: &Run) -> (Status, Option<String>) {
+    if let Some(breakdown) = &run.breakdown {
+        let is_blameless = matches!(breakdown.ending, Ending::OutOfTime(_));
+        (if is_blameless { Status::Skipped } else { Status::Fail }, Some(breakdown.to_string()))
+    } else if let Some(Refusal::Open(reason) | Refusal::NotIcd { reason, .. }) = &run.refusal {
+        (Status::Fail, Some(reason.clone()))
+    } else if run.any_failed() {
+        (Status::Fail, None)
+    } else if run.any_passed() {
+        (Status::Pass, None)
+    } else if run.has_devices() {
+        (Status::Skipped, None)
+    } else {
+        (Status::Skipped, Some("no devices".into()))
+    }
+}
+
+fn devices(evidence: &Evidence, driver: &evidence::Driver) -> Vec<Device> {
+    let mut devices = Vec::new();
+    let Some(run) = &driver.run else { return devices };
+    for platform in &run.platforms {
+        let listed = evidence.as_listed(platform).map_or(0, |listed| listed.devices.len());
+        for (index, device) in platform.devices.iter().enumerate() {
+            let (status, reason) = device_status(run, device);
+            let kernel_ns = match &device.outcome {
+                Outcome::Passed(timing) => timing.kernel_nanos().ok(),
+                _ => None,
+            };
+            devices.push(Device {
+                name: printable(&device.name),
+                driver: driver.label().to_string(),
+                status,
+                reason: reason.map(printable),
+                visible: index < listed,
+                platform: printable(&platform.name),
+                kind: device.kind().map_or("other", |kind| kind.name()).into(),
+                vendor: printable(&device.vendor),
+                version: printable(&device.version),
+                driver_version: printable(&device.driver_version),
+                memory_bytes: device.memory_bytes,
+                extensions: device.extensions.iter().map(printable).collect(),
+                tests: device.tests.iter().map(test).collect(),
+                kernel_ns,
+            });
+        }
+    }
+    devices
+}
+
+fn device_status(run: &Run, device: &run::Device) -> (Status, Option<String>) {
+    let (status, reason) = match &device.outcome {
+        Outcome::Passed(_) => match device.tests.iter().find_map(run::Test::fault) {
+            Some(fault) => (Status::Fail, fault),
+            None => return (Status::Pass, None),
+        },
+        Outcome::NotRun if run.is_cut_short() => (Status::Skipped, "time ran out".into()),
+        Outcome::NotRun => (Status::Skipped, "the driver broke down before its turn".into()),
+        Outcome::NoCompiler => (Status::Skipped, "it has no compiler".into()),
+        Outcome::Interrupted => (Status::Fail, "the driver broke down".into()),
+        Outcome::Failed { error, .. } => (Status::Fail, error.message.clone()),
+        Outcome::Wrong { first, .. } => (Status::Fail, first.clone()),
+    };
+    (status, Some(reason))
+}
+
+fn test(test: &run::Test) -> Test {
+    let (status, reason) = match (&test.state, test.fault()) {
+        (TestState::Skipped(reason), _) => (Status::Skipped, Some(reason.clone())),
+        (_, Some(fault)) => (Status::Fail, Some(fault)),
+        (_, None) => (Status::Pass, None),
+    };
+    Test { name: printable(&test.name), status, reason: reason.map(printable) }
+}

@@ -1,0 +1,84 @@
+//! No OpenCL library that works.
+
+use super::{all_unlisted, is_view_spoiled};
+use crate::fixes::list_without;
+use crate::knowledge::packages;
+use crate::rules::prelude::*;
+use picocl_diag_model::facts::{Family, Source};
+use picocl_diag_model::variables::LIBRARY;
+
+pub const RULE: Rule = Rule {
+    code: "no-loader",
+    explanation: "\
+There is no working `libOpenCL`, so programs that link to it do not start and the others find no \
+OpenCL. Drivers can still pass, because `diag` loads them directly.
+
+Install your distribution's ICD loader. On Windows, reinstall the GPU driver, which ships \
+`OpenCL.dll`.",
+    experiments,
+    candidates,
+};
+
+/// The view with nothing for the loader to load.
+fn bare_view() -> Experiment {
+    Experiment::view().with(Change::NoDrivers).with(Change::NoLayers)
+}
+
+fn experiments(case: &Case<'_>) -> Vec<Experiment> {
+    if is_view_spoiled(case) { vec![bare_view()] } else { Vec::new() }
+}
+
+fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
+    let Some(reason) = reason(case) else { return Vec::new() };
+    let library = case.facts.loader().map(|loader| &loader.library);
+    let chosen = case.environment().non_empty(LIBRARY);
+    let usual = match case.facts.host.family {
+        Family::Unix => "libOpenCL.so.1",
+        Family::Windows => "OpenCL.dll",
+    };
+    let subject = library.map(|it| it.label()).or(chosen).cloned().unwrap_or(usual.into());
+    let candidate = Candidate::new(
+        Stage::Search,
+        Impact::Breaks,
+        subject,
+        "programs cannot load OpenCL: there is no working loader",
+    )
+    .explains(all_unlisted(case))
+    .evidence([reason]);
+    vec![if let Some(name) = chosen {
+        let unset = Action::Delete(Source::Variable(LIBRARY.into(), name.clone()));
+        candidate.fix(format!("{LIBRARY} names this library. Correct it, or unset it."), [unset])
+    } else if let Some(library) = library
+        && let Some(variable) = &library.relies_on
+    {
+        let rest = list_without(case, variable, &library.label().parent());
+        candidate.fix(
+            "Take this broken copy off the search path.",
+            [Action::Set(variable.clone(), rest)],
+        )
+    } else {
+        candidate.fix(
+            "Install an ICD loader, or reinstall it.",
+            packages::install(packages::LOADER, &case.facts.host),
+        )
+    }]
+}
+
+/// Why the loader does not work, if it does not.
+fn reason(case: &Case<'_>) -> Option<String> {
+    if let Some(breakdown) = case.trial(&bare_view()).and_then(|run| run.breakdown.as_ref()) {
+        return Some(format!("even with no driver, it {breakdown}"));
+    }
+    if case.view.as_ref().is_some_and(|view| view.opened.is_some()) {
+        return None;
+    }
+    let loader = case.facts.loader();
+    if let Some(defect) = loader.and_then(|loader| loader.library.defect.as_ref()) {
+        return Some(defect.to_string());
+    }
+    match case.view().and_then(Run::open_error) {
+        Some(message) => Some(message.into()),
+        None if loader.is_none() => Some("it is not on the library search path".into()),
+        None => None,
+    }
+}

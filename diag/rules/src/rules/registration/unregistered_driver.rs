@@ -1,0 +1,47 @@
+//! A known driver that is installed, and that nothing names.
+
+use crate::fixes::{direct_proof, register};
+use crate::rules::prelude::*;
+use crate::rules::spares;
+
+pub const RULE: Rule = Rule {
+    code: "unregistered-driver",
+    explanation: "\
+A vendor's driver is installed but nothing registers it. That is common in containers, hosted \
+notebooks and board images: CUDA works and OpenCL does not. `diag` looks for such drivers when no \
+device passes or a GPU has no driver, and loads them directly to prove the fix.
+
+Create the one-line `.icd` file that the finding prints.",
+    experiments,
+    candidates,
+};
+
+fn experiments(case: &Case<'_>) -> Vec<Experiment> {
+    spares::checks(case, |driver| driver.entries.is_empty())
+}
+
+fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
+    let mut candidates = Vec::new();
+    for driver in case.with_role(Role::Spare).filter(|driver| driver.entries.is_empty()) {
+        let cured = spares::would_cure(case, driver);
+        if cured.is_empty() {
+            continue;
+        }
+        let message = "this driver is installed, but nothing registers it";
+        let mut candidate =
+            Candidate::new(Stage::Registration, Impact::Breaks, driver.label(), message)
+                .excuses([driver])
+                .explains([Symptom::NoDevice])
+                .proven_by(direct_proof(driver))
+                .evidence((!case.is_live()).then_some("its files are sound; it was not run"))
+                .repair(
+                    "Register it.",
+                    register(case, driver, case.facts.search.directory.as_ref()),
+                );
+        for symptom in cured {
+            candidate = candidate.about(symptom);
+        }
+        candidates.push(candidate);
+    }
+    candidates
+}
