@@ -69,6 +69,11 @@ impl OsText {
         self.0.is_empty()
     }
 
+    /// Whether it is shown just as it is.
+    pub fn is_printable(&self) -> bool {
+        printable(self.to_bytes()) == self.0
+    }
+
     /// The text with more at its end.
     pub fn with_suffix(&self, suffix: &str) -> Self {
         Self(format!("{}{suffix}", self.0))

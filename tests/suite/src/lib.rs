@@ -1,12 +1,14 @@
 //! What the end-to-end tests share.
 
 mod artifacts;
+mod corpus;
 mod fake;
 mod machine;
 mod outcome;
 pub mod real;
 
 pub use artifacts::{artifact, cargo, in_repository, library, repository, run};
+pub use corpus::keep_evidence;
 pub use fake::Fake;
 pub use machine::Machine;
 pub use outcome::Outcome;

@@ -256,6 +256,7 @@ impl Machine {
 
     /// Runs `diag --format json` with these arguments too.
     pub fn json(&self, arguments: &[&str]) -> Outcome {
+        crate::keep_evidence(arguments, |arguments| self.diag(arguments));
         self.diag(&[arguments, &["--format", "json"]].concat())
     }
 

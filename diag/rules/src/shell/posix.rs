@@ -72,8 +72,9 @@ fn operand(path: &OsText) -> String {
 
 /// One word, itself printable, that a POSIX shell reads back as exactly `word`.
 pub fn quoted(word: &OsText) -> String {
-    let is_printable = word.to_string() == word.as_str();
-    if is_printable && let Ok(quoted) = shlex::try_quote(word.as_str()) {
+    if word.is_printable()
+        && let Ok(quoted) = shlex::try_quote(word.as_str())
+    {
         return quoted.into_owned();
     }
     let mut escaped = String::new();

@@ -34,5 +34,5 @@ fn inert(text: &OsText) -> Option<&str> {
     let plain = text.as_str();
     let is_special =
         plain.contains(['"', '%', '!', '$', '`', '“', '”', '„']) || plain.ends_with('\\');
-    (!is_special && text.to_string() == plain).then_some(plain)
+    (!is_special && text.is_printable()).then_some(plain)
 }
