@@ -36,6 +36,7 @@ pub fn experiments(evidence: &Evidence) -> Vec<Experiment> {
     }
     let case = Case::new(evidence);
     let mut wanted: Vec<_> = RULES.iter().flat_map(|rule| (rule.experiments)(&case)).collect();
+    wanted.extend(harmless::experiments(evidence));
     let mut seen = HashSet::new();
     wanted.retain(|it| evidence.attempt(it).is_none() && seen.insert(it.clone()));
     wanted

@@ -24,9 +24,22 @@ const ON_PURPOSE: [&str; 9] =
     [DISABLED, ".off", ".bak", ".old", ".orig", ".save", ".dpkg-", ".rpm", "~"];
 
 fn experiments(case: &Case<'_>) -> Vec<Experiment> {
-    spares::checks(case, |driver| {
+    let mut experiments = spares::checks(case, |driver| {
         has_entry(case, driver, &Standing::Misnamed) || has_entry(case, driver, &Standing::Disabled)
-    })
+    });
+    // A name that is wrong by mistake brings advice to switch its driver on, so that is always tried.
+    for driver in case.with_role(Role::Spare).filter(|driver| !driver.library.is_damaged()) {
+        let mut misnamed =
+            case.entries(driver).filter(|entry| entry.standing == Standing::Misnamed);
+        if misnamed.any(|entry| entry.source.file().is_some_and(|file| !is_off_on_purpose(file))) {
+            experiments.push(Experiment::on_driver(driver.index, Work::Check));
+        }
+    }
+    experiments
+}
+
+fn is_off_on_purpose(file: &OsText) -> bool {
+    ON_PURPOSE.iter().any(|mark| file.file_name().contains(mark))
 }
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
@@ -60,7 +73,7 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
 
 fn misnamed<'c>(case: &Case<'_>, driver: &Driver, file: &OsText) -> Option<Candidate<'c>> {
     let name = file.file_name();
-    let is_on_purpose = ON_PURPOSE.iter().any(|mark| name.contains(mark));
+    let is_on_purpose = is_off_on_purpose(file);
     let stem = name.split('.').find(|part| !part.is_empty()).unwrap_or("vendor");
     let to = free_name(case, case.facts.search.directory.as_ref()?, stem);
     Some(

@@ -144,3 +144,18 @@ fn an_installed_driver_that_nothing_registers() {
         &["proven", "libpocl.so.2 | ", "/etc/OpenCL/vendors/pocl.icd"],
     );
 }
+
+#[test]
+fn no_fix_wakes_a_driver_that_would_stop_the_working_one() {
+    for (name, ending, status, expected) in
+        [("b.icd", "\r\n", 1, "error icd-malformed"), ("b.icd.txt", "\n", 0, "warning icd-ignored")]
+    {
+        let machine = Machine::new();
+        let crash = json!({ "at": "clGetDeviceIDs", "beside": "libb.so", "do": "crash" });
+        machine.fake("a", json!({ "faults": [crash] }));
+        let library = machine.install_fake("lib/libb.so", json!({}));
+        machine.write(format!("vendors/{name}"), format!("{}{ending}", library.display()));
+        let finding = machine.check().only(status, expected, name, &["liba.so works now"]);
+        assert_eq!(finding["commands"], json!([]));
+    }
+}
