@@ -74,6 +74,10 @@ pub struct Runtime {
     pub device_variables: &'static [&'static str],
     /// Where it keeps compiled kernels.
     pub cache: Option<Cache>,
+    /// The variables that name other directories that it writes to.
+    pub output_variables: &'static [&'static str],
+    /// Patterns for the unusual directories in which its libraries are installed.
+    pub library_directories: &'static [&'static str],
     /// The systems on which the vendor offers no OpenCL.
     pub absent_on: &'static [Restriction],
     /// How to know the copy of the Khronos loader that it comes with.
@@ -85,6 +89,8 @@ pub struct Runtime {
 pub struct Cache {
     /// The variable and value that switch it off. Without them, a check gets an empty cache.
     pub off: Option<(&'static str, &'static str)>,
+    /// A variable that switches it off at so great a cost in time that a check unsets it.
+    pub slow_switch: Option<&'static str>,
     /// The variable that names its directory.
     pub variable: &'static str,
     /// Its place otherwise: below the account's cache directory, or with `~/` below its home.
@@ -249,6 +255,8 @@ impl Runtime {
         needs_variable: None,
         device_variables: &[],
         cache: None,
+        output_variables: &[],
+        library_directories: &[],
         absent_on: &[],
         own_loader: None,
     };

@@ -27,6 +27,7 @@ pub const MESA: Vendor = Vendor {
         device_variables: &[RUSTICL_ENABLE],
         cache: Some(Cache {
             off: Some(("MESA_SHADER_CACHE_DISABLE", "true")),
+            slow_switch: None,
             variable: "MESA_SHADER_CACHE_DIR",
             usual_place: "mesa_shader_cache",
             last_resort: None,
@@ -59,11 +60,13 @@ const NVIDIA: Vendor = Vendor {
         cache: Some(Cache {
             // With its cache off, the driver rebuilds its own kernels for each context, which takes 1.5 s.
             off: None,
+            slow_switch: Some("CUDA_CACHE_DISABLE"),
             variable: "CUDA_CACHE_PATH",
             usual_place: "~/.nv/ComputeCache",
             last_resort: None,
             is_required: false,
         }),
+        library_directories: &["/usr/lib/wsl/lib"],
         absent_on: &[
             Restriction {
                 system: "WSL 2",
@@ -129,6 +132,7 @@ const AMD: Vendor = Vendor {
         device_variables: &["ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "HIP_VISIBLE_DEVICES"],
         cache: Some(Cache {
             off: Some(("AMD_COMGR_CACHE", "0")),
+            slow_switch: None,
             variable: "AMD_COMGR_CACHE_DIR",
             usual_place: "comgr",
             last_resort: None,
@@ -182,8 +186,10 @@ const INTEL: Vendor = Vendor {
         ],
         companions: &[&["libigc.so.2", "libigc.so.1"], &["libigdfcl.so.2", "libigdfcl.so.1"]],
         device_variables: &["ZE_AFFINITY_MASK"],
+        output_variables: &["cl_cache_dir"],
         cache: Some(Cache {
             off: Some(("NEO_CACHE_PERSISTENT", "0")),
+            slow_switch: None,
             variable: "NEO_CACHE_DIR",
             usual_place: "neo_compiler_cache",
             last_resort: None,
@@ -319,6 +325,7 @@ const XILINX: Vendor = Vendor {
     runtime: Runtime {
         libraries: &["libxilinxopencl.so", "/opt/xilinx/xrt/lib/libxilinxopencl.so"],
         icd: "xilinx",
+        library_directories: &["/opt/xilinx/xrt/lib"],
         needs_variable: Some("XILINX_XRT"),
         ..Runtime::UNKNOWN
     },
@@ -331,6 +338,7 @@ const INTEL_CPU: Vendor = Vendor {
     runtime: Runtime {
         libraries: &["libintelocl.so", "/opt/intel/oneapi/compiler/latest/lib/libintelocl.so"],
         icd: "intel64",
+        library_directories: &["/opt/intel/oneapi/*/latest/lib"],
         companions: &[&["libtbb.so.12"]],
         ..Runtime::UNKNOWN
     },
@@ -349,6 +357,7 @@ const POCL: Vendor = Vendor {
         device_variables: &["POCL_DEVICES"],
         cache: Some(Cache {
             off: Some(("POCL_KERNEL_CACHE", "0")),
+            slow_switch: None,
             variable: "POCL_CACHE_DIR",
             usual_place: "pocl",
             last_resort: Some("/tmp/pocl"),

@@ -1,0 +1,74 @@
+//! What a child needs from Unix: its channel, and the dynamic linker.
+
+#![allow(unsafe_code)]
+
+use super::{channel, failure, warden};
+use crate::os::os_string;
+use crate::protocol::Order;
+use anyhow::Result;
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW};
+use picocl_diag_model::OsText;
+use picocl_diag_model::job::Route;
+use picocl_diag_model::subject::Account;
+use std::ffi::{CStr, OsStr, c_void};
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::os::fd::AsFd;
+
+/// Reads the order, and returns in a process of its own, in a private directory, under a warden.
+pub fn start() -> Result<Order> {
+    // The socket moves off stdin, so that a driver's tools can neither read nor inherit it.
+    let socket = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
+    rustix::stdio::dup2_stdin(File::open("/dev/null").or_else(|_| File::open("/"))?)?;
+    let mut line = String::new();
+    BufReader::new(&socket).read_line(&mut line)?;
+    channel::open(socket.try_clone()?);
+    failure::report_panics();
+    let order: Order = serde_json::from_str(&line)?;
+    if let Some(account) = &order.job.account {
+        switch_to(account)?;
+    }
+    if let Err(error) = warden::split_off_probe(socket, &order.driver_directories) {
+        failure::give_up(crate::os::explain(&error));
+    }
+    Ok(order)
+}
+
+/// Gives up root for good.
+fn switch_to(account: &Account) -> std::io::Result<()> {
+    // SAFETY: `setgroups` reads as many numbers as it is told, which is the length of the list.
+    let has_failed = unsafe {
+        libc::setgroups(account.groups.len() as _, account.groups.as_ptr()) != 0
+            || libc::setgid(account.group) != 0
+            || libc::setuid(account.user) != 0
+    };
+    if has_failed { Err(std::io::Error::last_os_error()) } else { Ok(()) }
+}
+
+/// Opens a library with the flags of the loader or program that the route stands for.
+pub fn open(name: &OsStr, route: Route) -> Result<picocl::ffi::Library, libloading::Error> {
+    let flags = match route {
+        Route::Driver { bind_now: true } => RTLD_NOW,
+        Route::Driver { bind_now: false } | Route::Layer => RTLD_LAZY,
+        // Drivers can see the symbols of a loader that a program links to.
+        Route::Application { .. } | Route::Dispatch => RTLD_LAZY | RTLD_GLOBAL,
+    };
+    // SAFETY: the library's initialisers must be sound. Finding out is this process's purpose,
+    // and the parent survives the answer.
+    let library = unsafe { Library::open(Some(name), flags) }?;
+    Ok(libloading::Library::from(library).into())
+}
+
+/// The real path of the loaded file that `address` lies in.
+pub fn file_holding(address: *const c_void) -> Option<OsText> {
+    // SAFETY: `Dl_info` is pointers, for which zero is valid. `dladdr` never follows `address`,
+    // and the name that it gives lives as long as the library, which is never unloaded.
+    let name = unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(address, &raw mut info) == 0 || info.dli_fname.is_null() {
+            return None;
+        }
+        CStr::from_ptr(info.dli_fname)
+    };
+    std::fs::canonicalize(os_string(name.to_bytes())).ok().map(Into::into)
+}

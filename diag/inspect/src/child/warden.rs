@@ -1,0 +1,154 @@
+//! The process between `diag` and a probe. It loads no driver, so it is always fit to kill what
+//! the probe started and remove its directories, even after `diag` itself was killed.
+
+#![allow(unsafe_code)]
+
+use super::channel::send;
+use super::stand_in::Directories;
+use crate::os::ending;
+use crate::protocol::{DriverDirectory, Message};
+use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
+use std::fs::File;
+use std::io;
+use std::os::fd::AsRawFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::ptr::{null, null_mut};
+
+/// The signals that would end the warden before it has cleaned up.
+const FATAL: [libc::c_int; 4] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM];
+
+/// The highest process ID that Linux gives out.
+const HIGHEST_PID: i32 = 1 << 22;
+
+/// Forks. Only the probe returns; the warden stays until the probe ends or `lifeline` closes.
+pub fn split_off_probe(lifeline: File, driver_directories: &[DriverDirectory]) -> io::Result<()> {
+    let inherited = set_mask(&signal_set(FATAL.into_iter().chain([libc::SIGCHLD])));
+    let directories = Directories::make(driver_directories);
+    let warden = process::getpid();
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    let _ = process::set_child_subreaper(Some(warden));
+    // SAFETY: no other thread may hold a lock that the new process needs, and there is none.
+    let probe = match unsafe { libc::fork() } {
+        0 => {
+            set_mask(&inherited);
+            // The directories are the warden's to remove.
+            return become_probe(warden, Box::leak(Box::new(directories)));
+        }
+        pid => Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?,
+    };
+
+    let status = watch(probe, lifeline)?;
+    let _ = process::kill_process_group(probe, Signal::KILL);
+    kill_orphans(probe);
+    drop(directories);
+    send(&Message::Ended(ending(status)));
+    // SAFETY: `_exit` has no precondition. It skips the exit handlers of preloaded libraries.
+    unsafe { libc::_exit(0) }
+}
+
+/// Takes every event of our children until the probe ends. Kills it when `lifeline` closes.
+fn watch(probe: Pid, lifeline: File) -> io::Result<ExitStatus> {
+    extern "C" fn wake(_: libc::c_int) {}
+    // SAFETY: a handler must be async-signal-safe, and this one does nothing.
+    unsafe { libc::signal(libc::SIGCHLD, wake as extern "C" fn(_) as libc::sighandler_t) };
+    let mut options = WaitOptions::NOHANG;
+    loop {
+        match process::wait(options)? {
+            Some((pid, status)) if pid == probe => {
+                return Ok(ExitStatus::from_raw(status.as_raw()));
+            }
+            // A process that the driver left has ended.
+            Some(_) => {}
+            None => {
+                if closes_before_next_event(&lifeline) {
+                    let _ = process::kill_process(probe, Signal::KILL);
+                    options = WaitOptions::empty();
+                }
+            }
+        }
+    }
+}
+
+/// Sleeps until `lifeline` closes or `SIGCHLD` comes. That signal is let in only here, so none is
+/// lost between looking for an event and falling asleep.
+fn closes_before_next_event(lifeline: &File) -> bool {
+    let (descriptor, mask) = (lifeline.as_raw_fd(), signal_set(FATAL));
+    // SAFETY: an `fd_set` is bits, for which zero is valid. The descriptor must be below
+    // `FD_SETSIZE`, and it is among the first that this process opened.
+    unsafe {
+        let mut readable: libc::fd_set = std::mem::zeroed();
+        libc::FD_SET(descriptor, &raw mut readable);
+        libc::pselect(
+            descriptor + 1,
+            &raw mut readable,
+            null_mut(),
+            null_mut(),
+            null(),
+            &raw const mask,
+        ) > 0
+    }
+}
+
+fn signal_set(signals: impl IntoIterator<Item = libc::c_int>) -> libc::sigset_t {
+    // SAFETY: a set must be emptied before it is added to, and is.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        libc::sigemptyset(&raw mut set);
+        for signal in signals {
+            libc::sigaddset(&raw mut set, signal);
+        }
+        set
+    }
+}
+
+/// Blocks just these signals, and returns those that were blocked.
+fn set_mask(blocked: &libc::sigset_t) -> libc::sigset_t {
+    let mut before = signal_set([]);
+    // SAFETY: both pointers must be to initialised sets, and are.
+    unsafe { libc::sigprocmask(libc::SIG_SETMASK, blocked, &raw mut before) };
+    before
+}
+
+fn become_probe(warden: Pid, directories: &Directories) -> io::Result<()> {
+    // A session of its own: no terminal to read from, and one group to kill.
+    process::setsid()?;
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    {
+        process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        // If a driver eats the memory, this is the process to lose.
+        let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+    }
+    if process::getppid() != Some(warden) {
+        std::process::exit(2);
+    }
+    // On Linux a limit of 1, unlike 0, also keeps a crash from being piped to a crash reporter.
+    let _ = process::setrlimit(Resource::Core, Rlimit { current: Some(1), maximum: Some(1) });
+    for (name, directory) in &directories.variables {
+        // SAFETY: no other thread may use the environment, and a forked process has only one.
+        unsafe { std::env::set_var(name, directory) };
+    }
+    std::env::set_current_dir(directories.working())
+}
+
+/// Kills the daemons that left the probe's group. On Linux they have become our children.
+fn kill_orphans(probe: Pid) {
+    // Killing one makes its own children ours, so this goes on until we have none.
+    while let Ok(ended) = process::wait(WaitOptions::NOHANG) {
+        if ended.is_some() {
+            continue;
+        }
+        // `/proc` may be absent or of another namespace, but only a child can be waited for. The
+        // IDs follow the probe's closely, unless they have wrapped around.
+        let after_probe = |step| probe.as_raw_nonzero().get() + step;
+        let candidates = (1..=HIGHEST_PID).flat_map(|step| [after_probe(step), step]);
+        let state = |pid| Some((pid, process::waitpid(Some(pid), WaitOptions::NOHANG).ok()?));
+        match candidates.filter_map(Pid::from_raw).find_map(state) {
+            Some((_, Some(_has_ended))) => {}
+            Some((orphan, None)) if process::kill_process(orphan, Signal::KILL).is_ok() => {
+                let _ = process::waitpid(Some(orphan), WaitOptions::empty());
+            }
+            _ => return,
+        }
+    }
+}

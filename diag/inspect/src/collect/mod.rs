@@ -1,0 +1,27 @@
+//! Reading the *facts*: what the machine's files and settings say. No driver is loaded or run.
+
+#[cfg_attr(unix, path = "unix/mod.rs")]
+#[cfg_attr(windows, path = "windows/mod.rs")]
+mod system;
+
+#[cfg(unix)]
+pub use system::is_public;
+pub use system::{add_footing, read};
+
+use picocl_diag_model::facts::LayerEntry;
+use picocl_diag_model::text::contains;
+
+/// How much to read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// The loader and the registrations: enough to reach the drivers.
+    Registrations,
+    /// Also dependency trees, drivers that are not in use, and hardware: enough to explain faults.
+    Everything,
+}
+
+/// The function that the loader with these bytes starts a layer with.
+fn layer_entry_of(loader: &[u8]) -> LayerEntry {
+    let newer = LayerEntry::WithProperties;
+    if contains(loader, &newer.name().to_string_lossy()) { newer } else { LayerEntry::Plain }
+}

@@ -1,0 +1,134 @@
+//! Finding a library and walking everything that it needs.
+
+use super::linker::{Asker, Hit, Linker};
+use crate::collect::Depth;
+use picocl_diag_model::facts::{Clash, Defect, Library};
+use picocl_diag_model::knowledge::{Knowledge, Vendor};
+use picocl_diag_model::{OsText, variables};
+use std::collections::{HashMap, VecDeque};
+use std::ffi::{OsStr, OsString};
+
+/// The most files in one library's tree. The largest drivers have under a hundred.
+const MOST_FILES: usize = 2000;
+
+/// Looks `name` up for `asker`, and judges the file and its dependencies.
+pub fn inspect(linker: &Linker<'_>, name: &OsStr, asker: &Asker) -> Library {
+    let mut library = Library { name: name.into(), ..Library::default() };
+    let Some(hit) = linker.find(name, asker) else {
+        library.defect = Some(Defect::Missing(linker.absence(name)));
+        return library;
+    };
+    library.real = linker.root.real(&hit.path).ok().map(OsText::from);
+    library.path = Some(OsText::from(&hit.path));
+    if linker.depth == Depth::Registrations {
+        return Library { defect: hit.file.err(), ..library };
+    }
+    let mut walk = Walk { linker, relies_on_variable: false };
+    walk.note_reliance(name, &hit, asker);
+    if let Ok(file) = &hit.file {
+        let own = linker.asker(&hit.path, file, asker);
+        let is_found = |name: &&str| {
+            linker.find(name.as_ref(), &own).is_some()
+                || linker.root.exists(hit.path.with_file_name(name))
+        };
+        let groups =
+            vendor_of(linker.knowledge, &library).map_or(&[][..], |it| it.runtime.companions);
+        for group in groups {
+            match group.iter().copied().find(is_found) {
+                Some(found) => library.companions.push(found.into()),
+                None => library.missing_companions.push(group[0].into()),
+            }
+        }
+    }
+    library.defect = walk.tree(hit, asker).err();
+    library.relies_on = walk.relies_on_variable.then(|| variables::LIBRARY_PATH.into());
+    library
+}
+
+/// The vendor whose driver a library is, going by its file's name.
+pub fn vendor_of(knowledge: &Knowledge, library: &Library) -> Option<&'static Vendor> {
+    library.paths().find_map(|path| knowledge.vendor_of(path))
+}
+
+/// A walk through all that one library needs.
+struct Walk<'a> {
+    linker: &'a Linker<'a>,
+    relies_on_variable: bool,
+}
+
+impl Walk<'_> {
+    /// Goes breadth first and loads each name once, as the dynamic linker does.
+    fn tree(&mut self, top: Hit, asker: &Asker) -> Result<(), Defect> {
+        let file = top.file.clone()?;
+        let mut loaded: HashMap<OsString, Option<Hit>> =
+            file.links.soname.iter().map(|name| (name.clone(), Some(top.clone()))).collect();
+        let mut waiting = VecDeque::from([(top.path, file, asker.clone())]);
+        let mut missing = Vec::new();
+        while let Some((path, file, parent)) = waiting.pop_front() {
+            let asker = self.linker.asker(&path, &file, &parent);
+            for name in &file.links.needed {
+                let is_new = !loaded.contains_key(name);
+                if is_new && loaded.len() >= MOST_FILES {
+                    return Err(Defect::Damaged(format!(
+                        "it needs more than {MOST_FILES} other files"
+                    )));
+                }
+                let search = || self.linker.find(&self.linker.expand(name, &path), &asker);
+                let Some(hit) = loaded.entry(name.clone()).or_insert_with(search).clone() else {
+                    if is_new {
+                        missing.push((OsText::from(&path), self.linker.absence(name)));
+                    }
+                    continue;
+                };
+                let wanted: Vec<_> = file
+                    .links
+                    .wanted
+                    .iter()
+                    .filter(|(file, _)| file == name)
+                    .map(|(_, v)| v)
+                    .collect();
+                if let Some(reason) = objection(&hit, &wanted)? {
+                    let good = |other: &Hit| matches!(objection(other, &wanted), Ok(None));
+                    return Err(Defect::Incompatible(Clash {
+                        needed_by: path.into(),
+                        reason,
+                        chosen_by: hit.by_variable.then(|| variables::LIBRARY_PATH.into()),
+                        shadowed: self
+                            .linker
+                            .hits(name, &asker)
+                            .find(good)
+                            .map(|other| other.path.into()),
+                        file: hit.path.into(),
+                    }));
+                }
+                if is_new {
+                    self.note_reliance(name, &hit, &asker);
+                    waiting.push_back((hit.path, hit.file?, asker.clone()));
+                }
+            }
+        }
+        if missing.is_empty() { Ok(()) } else { Err(Defect::Needs(missing)) }
+    }
+
+    /// Notes it if this file would not be found without the variable.
+    fn note_reliance(&mut self, name: &OsStr, hit: &Hit, asker: &Asker) {
+        let found_anyway =
+            || self.linker.hits(name, asker).any(|other| !other.by_variable && other.file.is_ok());
+        self.relies_on_variable |= hit.by_variable && !found_anyway();
+    }
+}
+
+/// Why this copy of a dependency will not do for a file that wants these symbol versions.
+fn objection(hit: &Hit, wanted: &[&String]) -> Result<Option<String>, Defect> {
+    Ok(match &hit.file {
+        // A file with no versions at all only draws a warning from the dynamic linker.
+        Ok(file) if file.links.versions.is_empty() => None,
+        Ok(file) => wanted
+            .iter()
+            .find(|version| !file.links.versions.contains(version))
+            .map(|version| format!("it lacks version {version}")),
+        Err(Defect::Damaged(reason)) => Some(reason.clone()),
+        Err(Defect::Foreign { built_for, .. }) => Some(format!("it is built for {built_for}")),
+        Err(other) => return Err(other.clone()),
+    })
+}

@@ -1,0 +1,86 @@
+//! Reading the facts on Linux and other Unix systems.
+//!
+//! They are read from a *root*: this machine's file system, or an *image* of another that is mounted
+//! in it. An *entry* is one registration of a driver, or something that was meant as one.
+
+mod accounts;
+mod dependencies;
+mod elf;
+mod entries;
+mod footing;
+mod hardware;
+mod host;
+mod icd_text;
+mod layers;
+mod linker;
+mod loaders;
+mod mounts;
+mod nodes;
+mod packages;
+mod registrations;
+mod root;
+mod surroundings;
+
+pub use footing::{add_footing, is_public};
+
+use super::Depth;
+use anyhow::Result;
+use linker::{Asker, Linker};
+use picocl_diag_model::facts::{Facts, Library, Loader};
+use picocl_diag_model::knowledge::Knowledge;
+use picocl_diag_model::subject::Environment;
+use picocl_diag_model::{Subject, variables};
+use root::Root;
+use std::path::Path;
+
+/// Reads this machine, or the image mounted at `image`. Returns the subject as it is there, too.
+pub fn read(
+    subject: &Subject,
+    knowledge: &Knowledge,
+    image: Option<&Path>,
+    depth: Depth,
+) -> Result<(Subject, Facts)> {
+    let root = Root::new(image, subject.directory.to_path())?;
+    let subject = if root.is_image() { within_image(&root, subject) } else { subject.clone() };
+    let environment = &subject.environment;
+    let mut facts = Facts { host: host::read(&root), ..Facts::default() };
+    facts.surroundings.temporary = surroundings::temporary_directories(&root, environment);
+
+    if cfg!(target_vendor = "apple") && !root.is_image() {
+        facts.host.architecture = std::env::consts::ARCH.into();
+        facts.loaders.push(system_framework(environment));
+        return Ok((subject, facts));
+    }
+    surroundings::read(&root, environment, knowledge, &mut facts.surroundings);
+    let linker = Linker::new(&root, environment, knowledge, depth)?;
+    facts.host.architecture = linker.target.to_string();
+    facts.host.word_size = linker.target.word_size();
+    facts.loaders = loaders::find(&linker);
+    if let Some(loader) = facts.loaders.first() {
+        facts.lacks_unversioned_loader = loader.library.name == "libOpenCL.so.1"
+            && linker.find("libOpenCL.so".as_ref(), &Asker::default()).is_none();
+        facts.layers = layers::read(&linker, loader);
+    }
+    // Read now: loading a driver with enough rights creates missing nodes, and hides the fault.
+    if depth == Depth::Everything {
+        facts.hardware = hardware::read(&root, &subject.account, knowledge);
+    }
+    registrations::read(&linker, &mut facts);
+    Ok((subject, facts))
+}
+
+/// An image has its own name for the account, and none of the subject's variables or limits.
+fn within_image(root: &Root, subject: &Subject) -> Subject {
+    let mut account = subject.account.clone();
+    account.name = accounts::name_in_image(root, account.user);
+    Subject { account, directory: "/".into(), ..Subject::default() }
+}
+
+/// macOS has one OpenCL library, which is in the system's cache and not a file to read.
+fn system_framework(environment: &Environment) -> Loader {
+    let name = match environment.non_empty(variables::LIBRARY) {
+        Some(chosen) => chosen.clone(),
+        None => picocl::ffi::LIBRARY_NAMES[0].into(),
+    };
+    Loader { library: Library { name, ..Library::default() }, ..Loader::default() }
+}

@@ -1,0 +1,204 @@
+//! Reading the facts on Windows, by the Khronos loader's rules.
+//!
+//! Programs of each word size have a *view* of the registry that is their own.
+
+mod adapters;
+mod dll;
+mod footing;
+mod package;
+mod registry;
+
+use super::{Depth, layer_entry_of};
+use crate::os::{temporary_directory, windows_directory};
+use anyhow::{Result, ensure};
+use picocl::ffi::LIBRARY_NAMES;
+use picocl_diag_model::facts::*;
+use picocl_diag_model::knowledge::Knowledge;
+use picocl_diag_model::subject::Environment;
+use picocl_diag_model::text::{contains, printable};
+use picocl_diag_model::variables::{FILENAMES, LAYERS, LIBRARY};
+use picocl_diag_model::{OsText, Subject};
+use registry::{OTHER_VIEW, OWN_VIEW, Registration};
+use std::path::{Path, PathBuf};
+
+/// Reads this machine. Returns the subject as it is there, too.
+pub fn read(
+    subject: &Subject,
+    _: &Knowledge,
+    image: Option<&Path>,
+    _: Depth,
+) -> Result<(Subject, Facts)> {
+    ensure!(image.is_none(), "--root reads Linux images, and needs a Linux host");
+    let environment = &subject.environment;
+    let mut facts =
+        Facts { host: host(environment), loaders: loaders(subject), ..Facts::default() };
+    facts.surroundings.temporary = vec![
+        temporary_directory(environment).into(),
+        windows_directory(environment).join("Temp").into(),
+    ];
+    // Each release of the Khronos loader holds the names of the places that it looks in.
+    let khronos = facts.loader().filter(|loader| loader.kind == LoaderKind::Khronos);
+    let khronos_bytes = khronos.map(|loader| dll::start_of(loader.library.label()));
+
+    facts.layers = layers(subject, facts.loader(), khronos_bytes.as_deref());
+    for registration in drivers(environment, facts.loader(), khronos_bytes.as_deref()) {
+        add(subject, &mut facts, registration);
+    }
+    Ok((subject.clone(), facts))
+}
+
+/// Fixes on Windows change the registry and no file, so each entry has its footing from the start.
+pub fn add_footing(_: &Subject, _: &mut Facts, _: &[OsText]) {}
+
+/// The registrations of drivers, in the loader's order.
+fn drivers(
+    environment: &Environment,
+    loader: Option<&Loader>,
+    khronos_bytes: Option<&[u8]>,
+) -> Vec<Registration> {
+    let mut found = listed_in(environment, loader, FILENAMES);
+    let mut add_system = |place, name, standing| {
+        found.push(Registration { source: Source::System(place), name, standing, flaw: None });
+    };
+    for (place, name) in adapters::drivers(environment) {
+        add_system(place, name, Standing::Read);
+    }
+    if let Some((place, name)) = package::driver() {
+        let is_read = khronos_bytes.is_none_or(package::is_known_to);
+        add_system(place, name, if is_read { Standing::Read } else { Standing::Hidden });
+    }
+    found.extend(registry::values(RegistryKey::Vendors, OWN_VIEW));
+    found.extend(registry::values(RegistryKey::Vendors, OTHER_VIEW));
+    found
+}
+
+fn layers(subject: &Subject, loader: Option<&Loader>, khronos_bytes: Option<&[u8]>) -> Vec<Layer> {
+    let mut found = Vec::new();
+    if khronos_bytes.is_none_or(|bytes| contains(bytes, RegistryKey::Layers.path())) {
+        found = registry::values(RegistryKey::Layers, OWN_VIEW);
+        found.retain(|value| value.standing != Standing::Blocked && value.flaw.is_none());
+    }
+    let listed = listed_in(&subject.environment, loader, LAYERS);
+    found.extend(listed.into_iter().filter(|item| item.standing == Standing::Read));
+
+    let directories = dll::system_path(subject);
+    let layer = |it: Registration| Layer {
+        library: dll::inspect(&it.name, &directories),
+        source: it.source,
+    };
+    found.into_iter().map(layer).collect()
+}
+
+/// The DLLs that a variable lists.
+fn listed_in(
+    environment: &Environment,
+    loader: Option<&Loader>,
+    variable: &str,
+) -> Vec<Registration> {
+    let Some(list) = environment.get(variable) else { return Vec::new() };
+    let is_obeyed = loader.is_none_or(|loader| loader.reads(variable));
+    let standing = if is_obeyed { Standing::Read } else { Standing::Ignored(variable.into()) };
+    let mut listed = Vec::new();
+    for name in std::env::split_paths(&list.to_os_string()).map(OsText::from) {
+        if !name.is_empty() {
+            let source = Source::Variable(variable.into(), name.clone());
+            listed.push(Registration { source, name, standing: standing.clone(), flaw: None });
+        }
+    }
+    listed
+}
+
+/// Adds a registration's entry to the facts, and its library unless that is there already.
+fn add(subject: &Subject, facts: &mut Facts, registration: Registration) {
+    let Registration { source, name, standing, flaw } = registration;
+    let directories = match standing {
+        Standing::OtherView => dll::other_system_path(subject),
+        _ => dll::system_path(subject),
+    };
+    let library = dll::inspect(&name, &directories);
+    let is_same = |other: &Library| {
+        if library.real.is_some() { other.real == library.real } else { other.name == name }
+    };
+    let index = facts.libraries.iter().position(is_same).unwrap_or(facts.libraries.len());
+    if index == facts.libraries.len() {
+        facts.libraries.push(library);
+    }
+    let found = facts.libraries[index].path.clone();
+    let named = Named { name, found, by_variable: false, is_as_written: true };
+    let footing = footing::of(&named);
+    let named = Some(named);
+    facts.entries.push(Entry { source, standing, driver: Some(index), named, flaw, footing });
+}
+
+/// Every `OpenCL.dll` for this processor, in the order that a program's search meets them.
+fn loaders(subject: &Subject) -> Vec<Loader> {
+    let directories = dll::system_path(subject);
+    let mut files: Vec<PathBuf> = Vec::new();
+    if let Some(chosen) = subject.environment.non_empty(LIBRARY) {
+        files.push(chosen.to_path());
+    } else {
+        // A program's own directory comes first, for which `diag`'s stands in.
+        if let Ok(own_file) = std::env::current_exe() {
+            files.push(own_file.with_file_name(LIBRARY_NAMES[0]));
+        }
+        files.extend(directories.iter().map(|directory| directory.join(LIBRARY_NAMES[0])));
+    }
+    let mut loaders: Vec<Loader> = Vec::new();
+    for file in files {
+        let library = dll::inspect(&file.into(), &directories);
+        let is_foreign = matches!(library.defect, Some(Defect::Foreign { .. }));
+        let is_new = loaders.iter().all(|known| known.library.real != library.real);
+        if library.real.is_some() && !is_foreign && is_new {
+            loaders.push(identify(subject, library));
+        }
+    }
+    loaders
+}
+
+/// Reads a library's kind from the strings in it, since asking would run drivers.
+fn identify(subject: &Subject, library: Library) -> Loader {
+    let bytes = dll::start_of(library.label());
+    let kind = if contains(&bytes, RegistryKey::Vendors.path()) {
+        LoaderKind::Khronos
+    } else if contains(&bytes, "Wine builtin DLL") {
+        LoaderKind::Wine
+    } else {
+        LoaderKind::Vendor
+    };
+    let mut variables = Vec::new();
+    for name in [FILENAMES, LAYERS] {
+        // An elevated process does not take libraries from its environment.
+        if !subject.account.is_privileged && contains(&bytes, name) {
+            variables.push(name.into());
+        }
+    }
+    Loader { library, kind, variables, layer_entry: layer_entry_of(&bytes), ..Loader::default() }
+}
+
+fn host(environment: &Environment) -> Host {
+    let key = windows_registry::LOCAL_MACHINE.open(r"SOFTWARE\Microsoft\Windows NT\CurrentVersion");
+    let value = |name| match &key {
+        Ok(key) => printable(key.get_string(name).unwrap_or_default()),
+        Err(_) => String::new(),
+    };
+    let build = value("CurrentBuildNumber");
+    Host {
+        name: environment.get("COMPUTERNAME").map(OsText::to_string).unwrap_or_default(),
+        family: Family::Windows,
+        system: system_name(value("ProductName"), &build),
+        kernel: build,
+        architecture: dll::architecture(dll::OWN_MACHINE),
+        word_size: OWN_VIEW,
+        ..Host::default()
+    }
+}
+
+/// Windows 11 calls itself Windows 10 in the registry, and only its build number tells them apart.
+fn system_name(product: String, build: &str) -> String {
+    const FIRST_BUILD_OF_11: u32 = 22000;
+    if build.parse::<u32>().is_ok_and(|build| build >= FIRST_BUILD_OF_11) {
+        product.replacen("Windows 10", "Windows 11", 1)
+    } else {
+        product
+    }
+}

@@ -1,0 +1,103 @@
+//! The *first round*: the children that every diagnosis needs, whatever the rules go on to ask for.
+//!
+//! It takes the *view*, which is what a program sees through the loader. Beside that, it checks
+//! each driver in use alone, and loads each layer alone.
+
+use crate::jobs;
+use crate::probe::Prober;
+use anyhow::Result;
+use picocl_diag_model::Evidence;
+use picocl_diag_model::evidence::{Driver, Role};
+use picocl_diag_model::facts::Library;
+use picocl_diag_model::job::{Job, Route, Task};
+use picocl_diag_model::run::Platform;
+
+/// Where a run belongs in the evidence.
+enum Purpose {
+    View,
+    Dispatch,
+    Layer,
+    Driver(usize),
+}
+
+/// Runs the first round, and records it in the evidence.
+pub fn run(evidence: &mut Evidence, prober: &Prober) -> Result<()> {
+    let (purposes, jobs): (Vec<_>, Vec<_>) = plan(evidence).into_iter().unzip();
+    for (purpose, run) in purposes.into_iter().zip(prober.run_all(&jobs)?) {
+        match purpose {
+            Purpose::View => evidence.view = Some(run),
+            Purpose::Dispatch => evidence.dispatch = Some(run),
+            Purpose::Layer => evidence.layers.push(run),
+            Purpose::Driver(index) => evidence.drivers[index].run = Some(run),
+        }
+    }
+    check_unaccounted_platforms(evidence, prober)
+}
+
+fn plan(evidence: &Evidence) -> Vec<(Purpose, Job)> {
+    let mut plan = Vec::new();
+    // The view goes first, so that it never waits for its turn behind the rest.
+    if let Some(job) = jobs::for_view(evidence, Task::List) {
+        plan.push((Purpose::View, job));
+    }
+    if evidence.thorough
+        && let Some(job) = jobs::for_dispatch(evidence)
+    {
+        plan.push((Purpose::Dispatch, job));
+    }
+    for layer in &evidence.facts.layers {
+        plan.push((Purpose::Layer, Job::new(layer.library.label(), Route::Layer, Task::List)));
+    }
+    // Opening a truncated file crashes and opening a FIFO hangs, which would only hide the cause.
+    for driver in evidence.in_use().filter(|driver| !driver.library.is_damaged()) {
+        let job = jobs::for_driver(evidence, &driver.library, check(evidence));
+        plan.push((Purpose::Driver(driver.index), job));
+    }
+    plan
+}
+
+fn check(evidence: &Evidence) -> Task {
+    if evidence.thorough { Task::Thorough } else { Task::Check }
+}
+
+/// Checks, through the OpenCL library, the platforms that no driver showed when loaded alone. That
+/// library then counts as their driver.
+fn check_unaccounted_platforms(evidence: &mut Evidence, prober: &Prober) -> Result<()> {
+    let Some(view) = evidence.complete_view() else { return Ok(()) };
+    let mut numbers: Vec<_> = (0..view.platforms.len()).collect();
+    numbers.retain(|&number| !is_accounted_for(evidence, &view.platforms[number]));
+    let loader = evidence.facts.loader();
+    let is_whole_implementation = loader.is_some_and(|loader| !loader.kind.is_icd_loader());
+    if numbers.is_empty() && !is_whole_implementation {
+        return Ok(());
+    }
+    let Some(job) = jobs::for_view(evidence, check(evidence)) else { return Ok(()) };
+    let job = jobs::on_platforms(job, &numbers);
+
+    let mut run = prober.run(&job)?;
+    for (number, platform) in std::mem::take(&mut run.platforms).into_iter().enumerate() {
+        if numbers.contains(&number) {
+            run.platforms.push(platform);
+        }
+    }
+    let library = match loader {
+        Some(loader) => loader.library.clone(),
+        // The dynamic linker knows a place that the files do not show.
+        None => Library { name: job.library, ..Library::default() },
+    };
+    evidence.drivers.push(Driver {
+        index: evidence.drivers.len(),
+        library,
+        role: Role::BuiltIn,
+        entries: Vec::new(),
+        run: Some(run),
+    });
+    Ok(())
+}
+
+fn is_accounted_for(evidence: &Evidence, listed: &Platform) -> bool {
+    evidence.in_use().any(|driver| {
+        let broke_down_first = driver.broke_down() && driver.holds(&listed.origin);
+        broke_down_first || driver.platforms().any(|own| own.is_like(listed))
+    })
+}

@@ -1,0 +1,99 @@
+//! The crate's front door.
+
+use crate::collect::{self, Depth};
+use crate::probe::Prober;
+use crate::tour::{self, Tour};
+use crate::{first_round, jobs, turns};
+use anyhow::Result;
+use picocl_diag_model::experiment::Experiment;
+use picocl_diag_model::job::{Job, Selector, Task};
+use picocl_diag_model::knowledge::Knowledge;
+use picocl_diag_model::run::Run;
+use picocl_diag_model::{Evidence, OsText, Subject};
+use std::path::Path;
+use std::time::{Duration, Instant, SystemTime};
+
+/// Inspects OpenCL for one subject. All of its jobs share one overall deadline.
+///
+/// An error from any method is `diag`'s own. Whatever a library does is in its `Run`.
+pub struct Inspector {
+    subject: Subject,
+    knowledge: &'static Knowledge,
+    prober: Prober,
+    started: Instant,
+}
+
+impl Inspector {
+    /// `timeout` is the longest that one call into a driver may take.
+    pub fn new(subject: Subject, knowledge: &'static Knowledge, timeout: Duration) -> Self {
+        let prober = Prober::new(&subject, knowledge, timeout);
+        Self { subject, knowledge, prober, started: Instant::now() }
+    }
+
+    /// The subject, with the values of all its variables.
+    pub fn subject(&self) -> &Subject {
+        &self.subject
+    }
+
+    /// Reads the facts, and runs the jobs that every diagnosis needs. With an `image`, it reads the
+    /// system that is mounted there, and runs nothing.
+    pub fn inspect(&self, image: Option<&Path>, thorough: bool) -> Result<Evidence> {
+        let mut evidence = self.read(image, Depth::Everything)?;
+        evidence.thorough = thorough;
+        if evidence.is_live() {
+            first_round::run(&mut evidence, &self.prober)?;
+        }
+        evidence.elapsed = self.started.elapsed();
+        Ok(evidence)
+    }
+
+    /// Runs the experiments, and records what came of each in the evidence.
+    pub fn try_out(&self, evidence: &mut Evidence, experiments: Vec<Experiment>) -> Result<()> {
+        for turn in turns::divide(evidence, self.knowledge, experiments) {
+            let jobs: Vec<_> = turn.iter().map(|it| jobs::for_experiment(evidence, it)).collect();
+            for (experiment, run) in turn.into_iter().zip(self.run_all(&jobs)?) {
+                evidence.record(experiment, run);
+            }
+        }
+        evidence.elapsed = self.started.elapsed();
+        Ok(())
+    }
+
+    /// Adds what fixes have to know before they change these files. With none, it reads nothing.
+    pub fn add_footing(&self, evidence: &mut Evidence, changed: Vec<OsText>) {
+        if !changed.is_empty() {
+            collect::add_footing(&self.subject, &mut evidence.facts, &changed);
+        }
+        evidence.elapsed = self.started.elapsed();
+    }
+
+    /// Does a task on the chosen devices, or with none chosen on all that programs see.
+    pub fn tour(&self, task: &Task, devices: &[Selector]) -> Result<Tour> {
+        tour::run(self.read(None, Depth::Registrations)?, task, devices, &self.prober)
+    }
+
+    /// Runs one job.
+    pub fn run(&self, job: &Job) -> Result<Run> {
+        self.prober.run(job)
+    }
+
+    /// Runs the jobs side by side, and returns their runs in the same order.
+    pub fn run_all(&self, jobs: &[Job]) -> Result<Vec<Run>> {
+        self.prober.run_all(jobs)
+    }
+
+    /// Whether the overall deadline has passed, so that no more jobs will start.
+    pub fn is_out_of_time(&self) -> bool {
+        self.prober.is_out_of_time()
+    }
+
+    /// The evidence before any child has run.
+    fn read(&self, image: Option<&Path>, depth: Depth) -> Result<Evidence> {
+        let (mut subject, facts) = collect::read(&self.subject, self.knowledge, image, depth)?;
+        subject.environment =
+            subject.environment.keeping_values(|name| self.knowledge.has_variable(name));
+        let mut evidence = Evidence::new(subject, facts);
+        evidence.created = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
+        Ok(evidence)
+    }
+}

@@ -1,0 +1,94 @@
+//! What the parent and its children both need from Unix.
+
+use nix::sys::signal::Signal;
+use picocl_diag_model::run::Ending;
+use picocl_diag_model::subject::Environment;
+use picocl_diag_model::{OsText, variables};
+use rustix::fs::{self, Access};
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStringExt;
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
+use std::sync::LazyLock;
+
+/// Makes an access check count our capabilities, as opening the file would. Android cannot.
+#[cfg(not(target_os = "android"))]
+pub const AS_EFFECTIVE_USER: rustix::fs::AtFlags = rustix::fs::AtFlags::EACCESS;
+#[cfg(target_os = "android")]
+pub const AS_EFFECTIVE_USER: rustix::fs::AtFlags = rustix::fs::AtFlags::empty();
+
+/// The bytes as a name or a path.
+pub fn os_string(bytes: &[u8]) -> OsString {
+    OsString::from_vec(bytes.to_vec())
+}
+
+/// A variable's name as an environment spells it.
+pub fn variable_name(name: impl AsRef<OsStr>) -> OsString {
+    name.as_ref().into()
+}
+
+/// Where programs with this environment keep temporary files.
+pub fn temporary_directory(environment: &Environment) -> PathBuf {
+    let usual = if cfg!(target_os = "android") { "/data/local/tmp" } else { "/tmp" };
+    environment.get(variables::TEMPORARY).map_or(usual.into(), OsText::to_path)
+}
+
+/// Words the reason why a process cannot be started.
+pub fn explain(error: &io::Error) -> String {
+    if error.kind() == ErrorKind::WouldBlock {
+        "the limit on processes is reached (`ulimit -u`, or the cgroup's `pids.max`)".into()
+    } else {
+        error.to_string()
+    }
+}
+
+/// The path that `diag` was started by.
+pub fn own_path() -> io::Result<PathBuf> {
+    let path = std::env::current_exe();
+    // The kernel also leaves the path in the process's memory, which needs no `/proc`.
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    let path = path.or_else(|_| {
+        #[expect(clippy::disallowed_methods, reason = "this process was started by that path")]
+        std::path::absolute(os_string(rustix::param::linux_execfn().to_bytes()))
+    });
+    path
+}
+
+/// `diag`'s own file, which stays the same when an upgrade replaces it on disk.
+pub fn own_file() -> io::Result<File> {
+    static FILE: LazyLock<io::Result<File>> =
+        LazyLock::new(|| File::open("/proc/self/exe").or_else(|_| File::open(own_path()?)));
+    FILE.as_ref().map_err(|error| io::Error::from(error.kind()))?.try_clone()
+}
+
+/// Names how a process ended.
+pub fn ending(status: ExitStatus) -> Ending {
+    let Some(number) = status.signal() else { return Ending::Exited(status.code().unwrap_or(-1)) };
+    match Signal::try_from(number) {
+        Ok(signal) => Ending::Killed(signal.as_str().into()),
+        Err(_) => Ending::Killed(format!("signal {number}")),
+    }
+}
+
+/// Why compiled kernels cannot be kept at this absolute path, found without writing anything.
+pub fn why_unusable(directory: &Path) -> Option<String> {
+    let nearest = directory.ancestors().find(|path| path.exists())?;
+    let name = OsText::from(nearest);
+    if !nearest.is_dir() {
+        return Some(format!("{name} is not a directory"));
+    }
+    let wanted = Access::WRITE_OK | Access::EXEC_OK;
+    if let Err(error) = fs::accessat(fs::CWD, nearest, wanted, AS_EFFECTIVE_USER) {
+        return Some(format!("{name} is not writable: {}", io::Error::from(error)));
+    }
+    let volume = fs::statvfs(nearest).ok()?;
+    #[cfg(target_os = "linux")]
+    if volume.f_flag.contains(fs::StatVfsMountFlags::NOEXEC) {
+        return Some(format!("{name} is mounted noexec"));
+    }
+    let is_full = volume.f_blocks > 0 && volume.f_bavail == 0;
+    is_full.then(|| format!("{name} is full"))
+}

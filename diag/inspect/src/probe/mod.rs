@@ -1,0 +1,163 @@
+//! Running jobs in children, side by side and under deadlines.
+//!
+//! This process, the *parent*, never loads a driver. It starts no thread either, because a machine
+//! that allows none needs a diagnosis too.
+
+mod deadline;
+mod environment;
+mod output;
+mod supervise;
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(windows, path = "windows.rs")]
+mod system;
+mod transcript;
+
+use anyhow::Result;
+use deadline::{Deadline, TICK};
+use environment::Conditions;
+use indicatif::{ProgressBar, ProgressStyle};
+use picocl_diag_model::Subject;
+use picocl_diag_model::job::Job;
+use picocl_diag_model::knowledge::Knowledge;
+use picocl_diag_model::run::Run;
+use picocl_diag_model::subject::Resource;
+use std::collections::VecDeque;
+use std::time::Duration;
+use supervise::{Failure, Supervisor};
+
+/// Most children at once. They mostly wait or compile, so this is not tied to the core count.
+const SIDE_BY_SIDE: u64 = 16;
+
+/// The processes and threads that each child is left, where their number is limited. A driver must
+/// not fail because our other children have used the limit up.
+const TASKS_PER_CHILD: u64 = 256;
+
+/// Runs jobs under a deadline for each driver call, for each job, and for all of them together.
+pub struct Prober {
+    conditions: Conditions,
+    /// The most children that may run at once.
+    most_at_once: usize,
+    launcher: system::Launcher,
+    deadline: Deadline,
+    progress: ProgressBar,
+}
+
+/// A job that is being run.
+struct Attempt {
+    /// Its place among the jobs.
+    index: usize,
+    /// Whether no other child runs until it ends.
+    is_alone: bool,
+    supervisor: Supervisor,
+}
+
+/// An attempt that is over.
+struct Ended {
+    index: usize,
+    was_alone: bool,
+    result: Result<Run, Failure>,
+}
+
+impl Prober {
+    /// Progress goes to stderr, if that is a terminal that no log is writing to.
+    pub fn new(subject: &Subject, knowledge: &'static Knowledge, timeout: Duration) -> Self {
+        let logging = log::log_enabled!(log::Level::Info);
+        let progress = if logging { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
+        if !progress.is_hidden() {
+            progress.set_style(
+                ProgressStyle::with_template("{spinner} {prefix:.bold}{wide_msg}")
+                    .expect("valid template"),
+            );
+        }
+        let tasks = subject.limits.get(&Resource::Tasks).map_or(u64::MAX, |limit| limit.soft);
+        Self {
+            conditions: Conditions::new(subject, knowledge),
+            most_at_once: (tasks / TASKS_PER_CHILD).clamp(1, SIDE_BY_SIDE) as usize,
+            launcher: system::Launcher::default(),
+            deadline: Deadline::new(timeout),
+            progress: progress.with_finish(indicatif::ProgressFinish::AndClear),
+        }
+    }
+
+    /// Whether the time for all jobs together is spent, so that no more will start.
+    pub fn is_out_of_time(&self) -> bool {
+        self.deadline.overrun().is_some()
+    }
+
+    /// Runs one job. An error is `diag`'s own; whatever the library does is in the `Run`.
+    pub fn run(&self, job: &Job) -> Result<Run> {
+        Ok(self.run_all(std::slice::from_ref(job))?.remove(0))
+    }
+
+    /// Runs the jobs side by side, and returns their runs in the same order.
+    pub fn run_all(&self, jobs: &[Job]) -> Result<Vec<Run>> {
+        for job in jobs {
+            self.deadline.allow_for(&job.task);
+        }
+        let mut running = Vec::new();
+        let runs = self.work_through(jobs, &mut running);
+        // After a failure, the other children must be gone before `diag` is.
+        for attempt in &mut running {
+            attempt.supervisor.abandon(&self.deadline);
+        }
+        while !running.is_empty() {
+            self.await_endings(&mut running)?;
+        }
+        runs
+    }
+
+    fn work_through(&self, jobs: &[Job], running: &mut Vec<Attempt>) -> Result<Vec<Run>> {
+        let mut most_at_once = self.most_at_once;
+        let mut waiting = VecDeque::from_iter(0..jobs.len());
+        let mut runs = vec![Run::default(); jobs.len()];
+        while !waiting.is_empty() || !running.is_empty() {
+            let mut ended = Vec::new();
+            if running.len() < most_at_once
+                && let Some(index) = waiting.pop_front()
+            {
+                if let Some(ending) = self.deadline.overrun() {
+                    runs[index] = Run::never_begun(ending);
+                    continue;
+                }
+                let is_alone = most_at_once == 1;
+                let launch = self.conditions.launch(&jobs[index]);
+                match Supervisor::start(&self.launcher, launch, &self.deadline) {
+                    Ok(supervisor) => running.push(Attempt { index, is_alone, supervisor }),
+                    Err(failure) => {
+                        ended.push(Ended { index, was_alone: is_alone, result: Err(failure) });
+                    }
+                }
+            } else {
+                ended = self.await_endings(running)?;
+            }
+            for Ended { index, was_alone, result } in ended {
+                match result {
+                    Ok(run) => runs[index] = run,
+                    // Our other children may hold the processes or descriptors that it lacked.
+                    Err(Failure::NotStarted(_)) if !was_alone => {
+                        most_at_once = (most_at_once / 2).max(1);
+                        waiting.push_front(index);
+                    }
+                    Err(failure) => anyhow::bail!("{failure}"),
+                }
+            }
+        }
+        Ok(runs)
+    }
+
+    /// Waits for a tick at most, and takes out the attempts that have ended.
+    fn await_endings(&self, running: &mut Vec<Attempt>) -> Result<Vec<Ended>> {
+        system::wait(running.iter().map(|attempt| attempt.supervisor.child()), TICK)?;
+        self.deadline.advance();
+        self.progress.tick();
+        let mut ended = Vec::new();
+        running.retain_mut(|attempt| {
+            let Some(result) = attempt.supervisor.advance(&self.deadline, &self.progress) else {
+                return true;
+            };
+            ended.push(Ended { index: attempt.index, was_alone: attempt.is_alone, result });
+            false
+        });
+        Ok(ended)
+    }
+}
