@@ -1,12 +1,13 @@
 //! The command line.
 
 use crate::gate::Requirement;
-use crate::known::measurements;
-use crate::probe::selector::Selector;
-use crate::report::Verdict;
-use crate::rules;
+use crate::measurements;
+use anyhow::{Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use picocl_diag_model::job::Selector;
+use picocl_diag_model::report::Verdict;
+use picocl_diag_rules::RULES;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -68,11 +69,17 @@ pub struct Check {
     #[arg(long, value_name = "TERM,...", conflicts_with = "root")]
     pub require: Vec<Requirement>,
     /// Make a note of each finding with this code
-    #[arg(long, value_name = "CODE", value_delimiter = ',', hide_possible_values = true, value_parser = PossibleValuesParser::new(rules::ALL.iter().map(|rule| rule.code)))]
+    #[arg(long, value_name = "CODE", value_delimiter = ',', hide_possible_values = true, value_parser = PossibleValuesParser::new(RULES.iter().map(|rule| rule.code)))]
     pub allow: Vec<String>,
     /// Write the report to this file
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
+    /// Write the evidence to this file, for --replay; - is stdout
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Judge saved evidence instead of this machine, and run nothing; - is stdin
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["root", "thorough"])]
+    pub replay: Option<PathBuf>,
 }
 
 #[derive(Debug, Args)]
@@ -150,6 +157,9 @@ pub struct Common {
     /// Exit with status 1 on warnings too
     #[arg(long, global = true, value_enum)]
     pub deny: Option<Deny>,
+    /// Leave out the names of the account, the host and private directories. Markdown implies it
+    #[arg(long, global = true)]
+    pub anonymous: bool,
     /// Log to stderr; twice for every driver call
     #[arg(short, long, global = true, action = ArgAction::Count)]
     pub verbose: u8,
@@ -164,10 +174,41 @@ pub enum Format {
     Markdown,
 }
 
+impl Cli {
+    /// The command that was meant, which is `check` if none was named. It is an error if an option
+    /// does not go with it.
+    pub fn into_command(self) -> Result<(Command, Common)> {
+        let Self { command, common, check } = self;
+        let command = match command {
+            None => Command::Check(check),
+            Some(Command::Check(after_word)) if after_word == Check::default() => {
+                Command::Check(check)
+            }
+            Some(command) if check == Check::default() => command,
+            Some(_) => bail!("the options of `check` go together, after that word"),
+        };
+        let is_check = matches!(command, Command::Check(_));
+        ensure!(
+            is_check || matches!(common.format, Format::Text | Format::Json),
+            "only `check` has that format; use text or json"
+        );
+        let is_tour = matches!(command, Command::Info(_) | Command::Build(_) | Command::Bench(_));
+        ensure!(
+            is_check || is_tour || !common.anonymous,
+            "--anonymous is for `check`, `info`, `build` and `bench`"
+        );
+        Ok((command, common))
+    }
+}
+
 impl Common {
     /// Whether a verdict gives exit status 0.
     pub fn accepts(&self, verdict: Verdict) -> bool {
-        verdict < if self.deny.is_some() { Verdict::Warn } else { Verdict::Fail }
+        match verdict {
+            Verdict::Pass => true,
+            Verdict::Warn => self.deny.is_none(),
+            Verdict::Fail => false,
+        }
     }
 }
 

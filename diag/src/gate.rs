@@ -1,10 +1,10 @@
 //! `--require` and `--allow`: what this deployment expects, beyond a sound install.
 
-use crate::finding::{self, Severity};
-use crate::probe::record::KINDS;
-use crate::report::{Device, Finding, Report, Verdict};
-use crate::text::{bytes, counted};
 use picocl::Version;
+use picocl_diag_model::finding::{Certainty, Severity};
+use picocl_diag_model::report::{Device, Finding, Report, Verdict};
+use picocl_diag_model::run::DeviceKind;
+use picocl_diag_model::text::{bytes, counted, printable};
 use std::collections::BTreeMap;
 
 pub const CODE: &str = "requirement-unmet";
@@ -14,6 +14,9 @@ has gone while a CPU driver keeps the install working. It also appears when `--a
 machine with no working device passing.
 
 Look at the other findings and notes for why the device is missing.";
+
+/// Whoever allows one of these codes accepts a machine with no device.
+const NOTHING_WORKS: [&str; 3] = ["no-driver", "no-devices", "no-loader"];
 
 /// What some number of devices must each be.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,7 +28,7 @@ pub struct Requirement {
 
 #[derive(Clone, Debug, PartialEq)]
 enum Term {
-    Kind(&'static str),
+    Kind(DeviceKind),
     Vendor(String),
     Name(String),
     Version(Version),
@@ -66,7 +69,8 @@ impl Term {
         Some(match key {
             _ if value.is_empty() => return None,
             "type" => {
-                Self::Kind(KINDS.iter().find(|(_, name)| name.eq_ignore_ascii_case(value))?.1)
+                let is_named = |kind: &DeviceKind| kind.name().eq_ignore_ascii_case(value);
+                Self::Kind(DeviceKind::ALL.into_iter().find(is_named)?)
             }
             "vendor" => Self::Vendor(value.to_lowercase()),
             "name" => Self::Name(value.to_lowercase()),
@@ -82,7 +86,7 @@ impl Term {
 
     fn holds(&self, device: &Device) -> bool {
         match self {
-            Self::Kind(kind) => device.kind == *kind,
+            Self::Kind(kind) => device.kind == kind.name(),
             // AMD's drivers spell its name out.
             Self::Vendor(text) => device
                 .vendor
@@ -123,47 +127,47 @@ pub fn apply(report: &mut Report, required: &[Requirement], allowed: &[String]) 
         finding.severity = Severity::Note;
         finding.message += " (allowed)";
     }
+    for requirement in required {
+        report.findings.extend(requirement.judge(&report.devices));
+    }
     // An allowed finding may be the only one that says why nothing works.
-    let needs_a_device = had_failed
-        && report.count(Severity::Error) == 0
-        && report.host.image.is_none()
-        && required.is_empty()
-        && !allowed.iter().any(|code| ["no-driver", "no-devices", "no-loader"].contains(&&**code));
-    let any =
-        needs_a_device.then(|| Requirement { text: "count=1".into(), count: 1, terms: Vec::new() });
-    let unmet =
-        required.iter().chain(&any).filter_map(|requirement| requirement.judge(&report.devices));
-    report.findings.extend(unmet.collect::<Vec<_>>());
+    let is_failure_allowed = had_failed && report.count(Severity::Error) == 0;
+    let allows_no_device = allowed.iter().any(|code| NOTHING_WORKS.contains(&code.as_str()));
+    let was_run = report.host.image.is_none();
+    if is_failure_allowed && was_run && required.is_empty() && !allows_no_device {
+        let any_device = Requirement { text: "count=1".into(), count: 1, terms: Vec::new() };
+        report.findings.extend(any_device.judge(&report.devices));
+    }
     report.findings.sort_by_key(|finding| finding.severity);
     report.verdict = Verdict::of(&report.findings);
 }
 
 impl Requirement {
+    /// The finding for this requirement, if it is not met.
     fn judge(&self, devices: &[Device]) -> Option<Finding> {
         let usable = || devices.iter().filter(|device| device.is_usable());
-        let found =
-            distinct(usable().filter(|device| self.terms.iter().all(|term| term.holds(device))));
-        let describe = |device: &Device| {
-            format!(
-                "usable: {} ({}, {}, {}, {})",
-                device.name,
-                device.kind,
-                device.vendor,
-                device.version,
-                bytes(device.memory_bytes)
-            )
-        };
-        (found < self.count).then(|| {
-            let message = format!(
-                "it needs {}, and this machine has {found}",
-                counted(self.count, "such working device")
-            );
-            let finding = finding::Finding::error(format!("--require {}", self.text), message)
-                .evidence(usable().map(describe))
-                .fix("See the other findings and notes for why it is missing.", []);
-            Finding::new(&finding::Finding { code: CODE, ..finding }, &Default::default())
+        let is_wanted = |device: &&Device| self.terms.iter().all(|term| term.holds(device));
+        let found = distinct(usable().filter(is_wanted));
+        if found >= self.count {
+            return None;
+        }
+        let needed = counted(self.count, "such working device");
+        Some(Finding {
+            code: CODE.into(),
+            severity: Severity::Error,
+            certainty: Some(Certainty::Observed),
+            subject: printable(format!("--require {}", self.text)),
+            message: format!("it needs {needed}, and this machine has {found}"),
+            evidence: usable().map(describe).collect(),
+            fix: "See the other findings and notes for why it is missing.".into(),
+            commands: Vec::new(),
         })
     }
+}
+
+fn describe(device: &Device) -> String {
+    let Device { name, kind, vendor, version, .. } = device;
+    format!("usable: {name} ({kind}, {vendor}, {version}, {})", bytes(device.memory_bytes))
 }
 
 /// A device that two drivers offer under one name counts once.

@@ -13,7 +13,7 @@ const RAW_BYTES: u32 = 0x10_FF00;
 ///
 /// A path that starts with a drive letter or `\\` follows Windows' rules wherever it is read.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
+// It is not `transparent`, so that the anonymiser can tell it from prose by its name.
 pub struct OsText(String);
 
 impl OsText {

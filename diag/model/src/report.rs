@@ -11,6 +11,7 @@ pub const SCHEMA: u32 = 1;
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Report {
     /// The version of this format.
+    #[cfg_attr(feature = "schema", schemars(extend("const" = SCHEMA)))]
     pub schema: u32,
     /// What the gravest finding comes to.
     pub verdict: Verdict,
@@ -147,6 +148,7 @@ pub struct Platform {
     /// `CL_PLATFORM_VERSION`.
     pub version: String,
     /// 1 or 2: the generation of `cl_khr_icd`.
+    #[cfg_attr(feature = "schema", schemars(range(min = 1, max = 2)))]
     pub icd: u8,
 }
 

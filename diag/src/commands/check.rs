@@ -1,63 +1,93 @@
-//! `diag check`: collect, probe, judge, render.
+//! `diag check`: gather evidence or read it from a file, judge it, and show the report.
 
 use crate::cli::{Check, Common, Format};
-use crate::evidence::Evidence;
-use crate::facts::{Facts, Source, Standing};
-use crate::finding::Finding;
-use crate::probe::{Prober, plan};
-use crate::report::Report;
-use crate::{collect, files, gate, render, rules};
-use anyhow::Result;
-use std::path::PathBuf;
-use std::time::Instant;
+use crate::diagnosis::{self, Diagnosis};
+use crate::text::shown;
+use crate::{anonymous, files, gate, render, saved};
+use anyhow::{Context, Result};
+use picocl_diag_model::facts::{Facts, Standing};
+use picocl_diag_model::report::Report;
+use picocl_diag_model::{Evidence, Subject};
+use std::path::{Path, PathBuf};
 
-pub fn run(options: &Check, common: &Common) -> Result<bool> {
-    let (evidence, _, mut report) = diagnose(options, common)?;
-    gate::apply(&mut report, &options.require, &options.allow);
-    let text = match common.format {
-        Format::Text => render::text::report(&report),
-        Format::Json => render::json(&report),
-        Format::Junit => render::junit::report(&report, common.deny.is_some()),
-        Format::Prometheus => render::prometheus::report(&report),
-        Format::Markdown => {
-            report.anonymise(&evidence.facts.host);
-            render::markdown::report(&report)
-        }
+/// The file name that stands for stdin in `--replay`, and for stdout in `--save`.
+const STANDARD_STREAM: &str = "-";
+
+/// Checks this machine, or an image.
+pub fn run(subject: &Subject, options: &Check, common: &Common) -> Result<bool> {
+    let inspector = diagnosis::inspector(subject, common.timeout);
+    let evidence = diagnosis::gather(&inspector, options.root.as_deref(), options.thorough)?;
+    spare_inputs(options, &installed_files(&evidence.facts))?;
+    conclude(evidence, options, common)
+}
+
+/// Judges saved evidence. The paths in it are another machine's, so none is looked at.
+pub fn replay(file: &Path, options: &Check, common: &Common) -> Result<bool> {
+    let evidence = if file == Path::new(STANDARD_STREAM) {
+        saved::read(std::io::stdin()).context("cannot replay stdin")?
+    } else {
+        spare_inputs(options, &[file.into()])?;
+        let evidence = files::open(file).and_then(saved::read);
+        evidence.with_context(|| format!("cannot replay {}", shown(file)))?
     };
+    conclude(evidence, options, common)
+}
+
+/// Saves the evidence if that was asked for, and shows the report on it.
+fn conclude(mut evidence: Evidence, options: &Check, common: &Common) -> Result<bool> {
+    if common.anonymous {
+        evidence = anonymous::evidence(&evidence)?;
+    }
+    let saves_to_stdout = options.save.as_deref() == Some(Path::new(STANDARD_STREAM));
+    if saves_to_stdout {
+        render::print(&saved::text(&evidence)?)?;
+    } else if let Some(file) = &options.save {
+        files::write_output(file, saved::text(&evidence)?.as_bytes())?;
+    }
+
+    let mut report = Diagnosis::of(evidence).report;
+    gate::apply(&mut report, &options.require, &options.allow);
+    let text = formatted(&report, common);
     match &options.output {
         Some(file) => {
-            files::ensure_not_an_input(file, installed_files(&evidence.facts))?;
-            files::write_output(file, render::plain(&text).as_bytes())?;
+            files::ensure_not_an_input(file, &options.save)?;
+            files::write_output(file, render::style::plain(&text).as_bytes())?;
         }
+        None if saves_to_stdout => render::print_aside(&text),
         None => render::print(&text)?,
     }
     Ok(common.accepts(report.verdict))
 }
 
-/// The registrations and libraries that the check has read.
-fn installed_files(facts: &Facts) -> Vec<PathBuf> {
-    let registrations = facts.entries.iter().filter(|entry| entry.standing != Standing::Misnamed);
-    let sources = registrations.map(|entry| &entry.source);
-    let sources = sources.chain(facts.layers.iter().map(|layer| &layer.source));
-    let libraries = facts.drivers.iter();
-    let libraries = libraries.chain(facts.loaders.iter().map(|loader| &loader.library));
-    let libraries = libraries.chain(facts.layers.iter().map(|layer| &layer.library));
-    let files = sources.filter_map(Source::file);
-    let files = files.chain(libraries.filter_map(|library| library.real.as_deref()));
-    files.map(|file| facts.host.outside(file)).collect()
+fn formatted(report: &Report, common: &Common) -> String {
+    match common.format {
+        Format::Text => render::text::report(report),
+        Format::Json => render::json(report),
+        Format::Junit => render::junit::report(report, common.deny.is_some()),
+        Format::Prometheus => render::prometheus::report(report),
+        Format::Markdown => render::markdown::report(report),
+    }
 }
 
-pub fn diagnose(options: &Check, common: &Common) -> Result<(Evidence, Vec<Finding>, Report)> {
-    let started = Instant::now();
-    let facts = collect::facts(options.root.as_deref(), collect::Depth::Everything)?;
-    let mut evidence = plan::gather(facts, options.thorough, &Prober::new(common.timeout))?;
-    let changed = rules::changed_files(&evidence);
-    collect::footing(&mut evidence.facts, changed);
-    log::trace!(
-        "evidence: {}",
-        serde_json::to_string(&evidence).unwrap_or_else(|error| error.to_string())
-    );
-    let findings = rules::judge(&evidence);
-    let report = Report::new(&evidence, &findings, started.elapsed());
-    Ok((evidence, findings, report))
+/// Refuses to write the evidence or the report over a file that the check reads.
+fn spare_inputs(options: &Check, inputs: &[PathBuf]) -> Result<()> {
+    for output in options.save.iter().chain(&options.output) {
+        files::ensure_not_an_input(output, inputs)?;
+    }
+    Ok(())
+}
+
+/// The registrations and libraries that the check has read.
+fn installed_files(facts: &Facts) -> Vec<PathBuf> {
+    let mut files = Vec::new();
+    for entry in facts.entries.iter().filter(|entry| entry.standing != Standing::Misnamed) {
+        files.extend(entry.source.file());
+    }
+    for layer in &facts.layers {
+        files.extend(layer.source.file());
+        files.extend(&layer.library.real);
+    }
+    files.extend(facts.libraries.iter().flat_map(|library| &library.real));
+    files.extend(facts.loaders.iter().flat_map(|loader| &loader.library.real));
+    files.into_iter().map(|file| facts.host.outside(file).to_path()).collect()
 }

@@ -1,8 +1,9 @@
 //! `diag explain`: the rules' own explanations. All of them together are `docs/findings.md`.
 
 use crate::cli::{Common, Format};
-use crate::{gate, render, rules};
+use crate::{gate, render};
 use anyhow::{Result, ensure};
+use picocl_diag_rules::RULES;
 use std::collections::BTreeMap;
 
 const PREFACE: &str = "\
@@ -21,7 +22,14 @@ unbound, unsupported or out of reach is a note if it is integrated, and a warnin
 device passes, the entry of a vendor that has no usable GPU here is at most a warning, unless its
 driver crashes, hangs or is damaged. Use `--require` to say that more must work.
 
-One cause gives one finding, the most specific. Its consequences are not reported again.
+One cause gives one finding, the most specific. Its consequences are not reported again; `-v` lists
+them.
+
+| Certainty | Meaning |
+|---|---|
+| proven | The failure went away when this one thing was changed |
+| observed | The thing itself was seen, such as the missing file or the malformed line |
+| suspected | It fits, and nothing showed it |
 
 The checks of GPUs, kernel drivers and device nodes pass on a real NVIDIA H100, but have seen their
 faults only in staged files; each says so below. So has `companion-missing`. Nothing here has met
@@ -30,26 +38,26 @@ run: order its unit after the device.
 ";
 
 pub fn run(code: Option<&str>, common: &Common) -> Result<bool> {
-    let all = rules::ALL
-        .iter()
-        .map(|rule| (rule.code, rule.explanation))
-        .chain([(gate::CODE, gate::EXPLANATION)]);
-    let wanted: BTreeMap<_, _> =
-        all.filter(|(known, _)| code.is_none_or(|code| code == *known)).collect();
-    ensure!(
-        !wanted.is_empty(),
-        "no finding has the code `{}`; `diag explain` lists them all",
-        code.unwrap_or_default()
-    );
-    let sections = wanted
-        .iter()
-        .map(|(code, text)| format!("## {code}\n\n{}\n", textwrap::fill(text, wrapping())));
-    let parts: Vec<_> =
-        code.is_none().then(|| PREFACE.into()).into_iter().chain(sections).collect();
-    render::print(&if common.format == Format::Json {
-        render::json(&wanted)
-    } else {
-        parts.join("\n")
+    let mut explanations: BTreeMap<_, _> =
+        RULES.iter().map(|rule| (rule.code, rule.explanation)).collect();
+    explanations.insert(gate::CODE, gate::EXPLANATION);
+    let mut parts = Vec::new();
+    match code {
+        Some(wanted) => {
+            explanations.retain(|&known, _| known == wanted);
+            ensure!(
+                !explanations.is_empty(),
+                "no finding has the code `{wanted}`; `diag explain` lists them all"
+            );
+        }
+        None => parts.push(PREFACE.to_owned()),
+    }
+    for (code, text) in &explanations {
+        parts.push(format!("## {code}\n\n{}\n", textwrap::fill(text, wrapping())));
+    }
+    render::print(&match common.format {
+        Format::Json => render::json(&explanations),
+        _ => parts.join("\n"),
     })?;
     Ok(true)
 }

@@ -1,22 +1,28 @@
-//! `diag fix`: show the certain repairs, make them, or take the last ones back.
+//! `diag fix`: show the certain repairs, make them, or take the last ones back. It acts only on
+//! evidence that it has just gathered itself.
 
-use super::check::diagnose;
-use crate::cli::{Check, Common, Fix, Format};
-use crate::evidence::Evidence;
-use crate::probe::Prober;
+use crate::cli::{self, Common, Format};
+use crate::diagnosis::{self, Diagnosis};
 use crate::render;
 use crate::repair::census::{self, Census};
 use crate::repair::journal::{self, Store};
 use crate::repair::plan::Plan;
 use crate::repair::{Change, rehearsal};
-use crate::report::Report;
 use crate::report::repair::{Mode, Repair, RolledBack};
-use crate::text::{printable, quoted, shown};
+use crate::text::shown;
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use picocl_diag_inspect::Inspector;
+use picocl_diag_model::report::Report;
+use picocl_diag_model::text::printable;
+use picocl_diag_model::{Evidence, Subject};
+use picocl_diag_rules::shell::quoted;
 use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::Duration;
 
-pub fn run(options: &Fix, common: &Common) -> Result<bool> {
-    let repair = if options.undo { undo(options)? } else { repair(options, common)? };
+pub fn run(subject: &Subject, options: &cli::Fix, common: &Common) -> Result<bool> {
+    let fixer = Fixer { subject, options, timeout: common.timeout };
+    let repair = if options.undo { fixer.undo()? } else { fixer.repair()? };
     render::print(&match common.format {
         Format::Json => render::json(&repair),
         _ => render::repair::report(&repair),
@@ -25,85 +31,132 @@ pub fn run(options: &Fix, common: &Common) -> Result<bool> {
     Ok(is_accepted && repair.rolled_back.is_none())
 }
 
-fn repair(options: &Fix, common: &Common) -> Result<Repair> {
-    let mode = if options.apply { Mode::Applied } else { Mode::Planned };
-    let (mut evidence, mut findings, mut report) = diagnose(&Check::default(), common)?;
-    let changes = Plan::new(&evidence, &findings).changes();
-    let mut store = None;
-    if options.apply && !changes.is_empty() {
-        ensure!(changes.iter().all(Change::is_permitted), lacking_rights(options));
-        store = Some(lock(options)?);
-        // Another run may have been at work until now.
-        (evidence, findings, report) = diagnose(&Check::default(), common)?;
-    }
-    let mut plan = Plan::new(&evidence, &findings);
-    rehearsal::sift(&mut plan, &evidence, &Prober::new(common.timeout))?;
-    let changes = plan.changes();
-    let refusals = plan.refusals.iter().map(printable).collect();
-    let planned = Repair { refusals, report: Some(report), ..Repair::new(mode, &changes, None) };
-    let Some(store) = store.filter(|_| !changes.is_empty()) else { return Ok(planned) };
+/// One run of the command.
+struct Fixer<'a> {
+    subject: &'a Subject,
+    options: &'a cli::Fix,
+    timeout: Duration,
+}
 
-    let before = Census::of_machine(&evidence.facts, &Prober::new(common.timeout))?;
-    let journal = store.apply(&changes)?;
-    let reason = match check_again(&evidence, &before, common) {
-        Ok(report) => {
-            return Ok(Repair { journal: Some(shown(journal)), report: Some(report), ..planned });
+impl Fixer<'_> {
+    fn repair(&self) -> Result<Repair> {
+        let mut diagnosis = self.diagnose()?;
+        let mut store = None;
+        let wanted = self.plan(&diagnosis).changes();
+        if self.options.apply && !wanted.is_empty() {
+            ensure!(wanted.iter().all(Change::is_permitted), self.lacking_rights());
+            store = Some(self.lock()?);
+            // Another run may have been at work until now.
+            diagnosis = self.diagnose()?;
         }
-        Err(reason) => printable(format!("{reason:#}")),
-    };
-    store.undo(&journal, &changes).with_context(|| {
-        format!("the repair has to be taken back, because {reason}; run `diag fix --undo`")
-    })?;
-    let rolled_back = Some(RolledBack { reason, changes: planned.changes });
-    Ok(Repair { changes: Vec::new(), rolled_back, ..planned })
-}
 
-/// The report on the repaired machine. It is an error if a device was lost, or if nobody can tell.
-fn check_again(earlier: &Evidence, before: &Census, common: &Common) -> Result<Report> {
-    let (evidence, _, report) = diagnose(&Check::default(), common)?;
-    let after = Census::of_machine(&evidence.facts, &Prober::new(common.timeout))?;
-    if let Some(loss) = before.loss_in(&after).or(census::registered_loss(earlier, &evidence)) {
-        bail!(loss);
-    }
-    Ok(report)
-}
-
-fn undo(options: &Fix) -> Result<Repair> {
-    let nothing = Repair::new(Mode::Undone, &[], None);
-    if !directory(options).try_exists()? {
-        return Ok(nothing);
-    }
-    let store = lock(options)?;
-    let Some((journal, changes)) = store.latest()? else { return Ok(nothing) };
-    ensure!(changes.iter().all(Change::is_permitted), lacking_rights(options));
-    store.undo(&journal, &changes)?;
-    Ok(Repair::new(Mode::Undone, &changes, Some(shown(journal))))
-}
-
-fn directory(options: &Fix) -> std::path::PathBuf {
-    options.state_dir.clone().unwrap_or_else(journal::default_directory)
-}
-
-fn lock(options: &Fix) -> Result<Store> {
-    Store::lock(&directory(options)).map_err(|error| {
-        match error.downcast_ref().map(std::io::Error::kind) {
-            Some(ErrorKind::PermissionDenied) => anyhow!(lacking_rights(options)),
-            _ => error.context(format!("cannot use {}", shown(directory(options)))),
+        let mut plan = self.plan(&diagnosis);
+        rehearsal::sift(&mut plan, &diagnosis.evidence, &self.inspector())?;
+        let changes = plan.changes();
+        let mode = if self.options.apply { Mode::Applied } else { Mode::Planned };
+        let mut repair = Repair::new(mode, &changes, None);
+        repair.refusals = plan.refusals.iter().map(printable).collect();
+        repair.report = Some(diagnosis.report);
+        if let Some(store) = store
+            && !changes.is_empty()
+        {
+            self.apply(&store, &changes, &diagnosis.evidence, &mut repair)?;
         }
-    })
-}
+        Ok(repair)
+    }
 
-fn lacking_rights(options: &Fix) -> String {
-    let flag = if options.undo { "--undo" } else { "--apply" };
-    let how = if cfg!(windows) {
-        "Run the same command in an administrator's prompt".into()
-    } else {
-        let program = quoted(std::env::current_exe().unwrap_or("diag".into()));
-        let state = options.state_dir.as_ref().map(|path| format!(" --state-dir {}", quoted(path)));
-        format!(
-            "Where the files are not read-only, run: sudo {program} fix {flag}{}",
-            state.unwrap_or_default()
-        )
-    };
-    format!("nothing was changed, for lack of the right to. {how}")
+    /// Makes the changes, and takes them back if they lose a device. `repair` is told which it was.
+    fn apply(
+        &self,
+        store: &Store,
+        changes: &[Change],
+        earlier: &Evidence,
+        repair: &mut Repair,
+    ) -> Result<()> {
+        let before = Census::of_machine(earlier, &self.inspector())?;
+        let journal = store.apply(changes)?;
+        match self.check_again(earlier, &before) {
+            Ok(report) => {
+                repair.journal = Some(shown(journal));
+                repair.report = Some(report);
+            }
+            Err(error) => {
+                let reason = printable(format!("{error:#}"));
+                store.undo(&journal, changes).with_context(|| {
+                    format!(
+                        "the repair has to be taken back, because {reason}; run `diag fix --undo`"
+                    )
+                })?;
+                let changes = std::mem::take(&mut repair.changes);
+                repair.rolled_back = Some(RolledBack { reason, changes });
+            }
+        }
+        Ok(())
+    }
+
+    /// The report on the repaired machine. It is an error if a device was lost, or nobody can tell.
+    fn check_again(&self, earlier: &Evidence, before: &Census) -> Result<Report> {
+        let Diagnosis { evidence, report, .. } = self.diagnose()?;
+        let after = Census::of_machine(&evidence, &self.inspector())?;
+        if let Some(loss) = before.loss_in(&after).or(census::registered_loss(earlier, &evidence)) {
+            bail!(loss);
+        }
+        Ok(report)
+    }
+
+    fn undo(&self) -> Result<Repair> {
+        let nothing = Repair::new(Mode::Undone, &[], None);
+        if !self.state_directory().try_exists()? {
+            return Ok(nothing);
+        }
+        let store = self.lock()?;
+        let Some((journal, changes)) = store.latest()? else { return Ok(nothing) };
+        ensure!(changes.iter().all(Change::is_permitted), self.lacking_rights());
+        store.undo(&journal, &changes)?;
+        Ok(Repair::new(Mode::Undone, &changes, Some(shown(journal))))
+    }
+
+    fn inspector(&self) -> Inspector {
+        diagnosis::inspector(self.subject, self.timeout)
+    }
+
+    fn diagnose(&self) -> Result<Diagnosis> {
+        diagnosis::gather(&self.inspector(), None, false).map(Diagnosis::of)
+    }
+
+    fn plan(&self, diagnosis: &Diagnosis) -> Plan {
+        Plan::new(&diagnosis.evidence, &diagnosis.findings, &self.subject.environment)
+    }
+
+    fn state_directory(&self) -> PathBuf {
+        match &self.options.state_dir {
+            Some(chosen) => chosen.clone(),
+            None => journal::default_directory(&self.subject.environment),
+        }
+    }
+
+    fn lock(&self) -> Result<Store> {
+        let directory = self.state_directory();
+        Store::lock(&directory, &self.subject.environment).map_err(|error| {
+            match error.downcast_ref().map(std::io::Error::kind) {
+                Some(ErrorKind::PermissionDenied) => anyhow!(self.lacking_rights()),
+                _ => error.context(format!("cannot use {}", shown(&directory))),
+            }
+        })
+    }
+
+    /// Says how to run the same command with the rights that it needs.
+    fn lacking_rights(&self) -> String {
+        let refusal = "nothing was changed, for lack of the right to";
+        if cfg!(windows) {
+            return format!("{refusal}. Run the same command in an administrator's prompt");
+        }
+        let program = std::env::current_exe().unwrap_or("diag".into());
+        let flag = if self.options.undo { "--undo" } else { "--apply" };
+        let mut command = format!("sudo {} fix {flag}", quoted(&program.into()));
+        if let Some(directory) = &self.options.state_dir {
+            command += &format!(" --state-dir {}", quoted(&directory.into()));
+        }
+        format!("{refusal}. Where the files are not read-only, run: {command}")
+    }
 }

@@ -1,42 +1,42 @@
 //! `diag info`.
 
+use super::tour;
 use crate::cli::{self, Common, Format};
-use crate::probe::protocol::Task;
+use crate::render;
 use crate::report::info::Info;
-use crate::{properties, render};
 use anyhow::{Result, ensure};
+use picocl_diag_inspect::properties;
+use picocl_diag_model::Subject;
+use picocl_diag_model::job::Task;
 
-pub fn run(options: &cli::Info, common: &Common) -> Result<bool> {
+pub fn run(subject: &Subject, options: &cli::Info, common: &Common) -> Result<bool> {
     for filter in &options.properties {
-        let mut all = [properties::LOADER, properties::PLATFORM, properties::DEVICE]
-            .into_iter()
-            .flat_map(properties::of);
-        ensure!(
-            all.any(|property| property.is_among(std::slice::from_ref(filter))),
-            "no property's name holds `{filter}`"
-        );
+        ensure!(matches_a_property(filter), "no property's name holds `{filter}`");
     }
     let task = if options.list { Task::List } else { Task::Info(options.properties.clone()) };
-    let (tour, findings) = super::tour(&task, &options.devices, common)?;
-    let (is_selective, is_filtered) =
-        (!options.devices.chosen.is_empty(), !options.properties.is_empty());
+    let (tour, findings) = tour::make(subject, &task, &options.devices, common)?;
+    let is_selective = !options.devices.chosen.is_empty();
+    let is_filtered = !options.properties.is_empty();
     let info = Info::new(&tour, &options.properties, is_selective, findings);
     let findings = render::text::findings(&info.findings);
-    match common.format {
-        Format::Json => render::print(&render::json(&render::info::json::report(&info)))?,
-        _ if !options.list && !options.raw && !is_filtered => {
-            render::print(&(render::info::text::report(&info) + &findings))?
-        }
-        // Scripts read these lines, so findings go to stderr.
-        _ => {
-            render::print(&match options.list {
-                true => render::info::raw::list(&info, options.raw),
-                false => {
-                    render::info::raw::properties(&info, !is_selective && !is_filtered, is_filtered)
-                }
-            })?;
-            render::print_aside(&findings);
-        }
+    if common.format == Format::Json {
+        render::print(&render::json(&render::info::json::report(&info)))?;
+    } else if options.list {
+        // Scripts read these lines and the raw ones, so findings go to stderr.
+        render::print(&render::info::raw::list(&info, options.raw))?;
+        render::print_aside(&findings);
+    } else if options.raw || is_filtered {
+        let is_whole = !is_selective && !is_filtered;
+        render::print(&render::info::raw::properties(&info, is_whole, is_filtered))?;
+        render::print_aside(&findings);
+    } else {
+        render::print(&(render::info::text::report(&info) + &findings))?;
     }
     Ok(info.findings.is_empty())
+}
+
+fn matches_a_property(filter: &str) -> bool {
+    let filters = [filter.to_owned()];
+    let tables = [properties::LOADER, properties::PLATFORM, properties::DEVICE];
+    tables.into_iter().flat_map(properties::of).any(|property| property.is_among(&filters))
 }

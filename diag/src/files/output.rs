@@ -42,7 +42,9 @@ pub fn write_output(path: &Path, bytes: &[u8]) -> Result<()> {
     let target = names.last().expect("the chain starts with the path");
     // Opening the user's own path lets the system refuse a protected file or an unsafe link.
     match File::options().write(true).open(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound => super::write_atomically(target, bytes),
+        Err(error) if error.kind() == ErrorKind::NotFound => {
+            super::atomic::write_atomically(target, bytes)
+        }
         opened => opened.and_then(|file| rewrite(file, target, bytes)).with_context(context),
     }
 }

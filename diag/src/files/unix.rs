@@ -40,7 +40,7 @@ pub fn twin(original: &File, name: &Path) -> Option<NamedTempFile> {
     if metadata.nlink() != 1 {
         return None;
     }
-    let twin = super::temporary_beside(name, 0o600).ok()?;
+    let twin = super::atomic::temporary_beside(name, 0o600).ok()?;
     let file = twin.as_file();
     fchown(file, Some(metadata.uid()), Some(metadata.gid())).ok()?;
     let (wanted, inherited) = (attributes(original).ok()?, attributes(file).ok()?);

@@ -3,9 +3,10 @@
 pub mod diff;
 pub mod summary;
 
-use crate::report::{Report, SCHEMA, bench::Bench};
+use crate::report::bench::Bench;
 use crate::text::shown;
 use anyhow::{Context, Result, ensure};
+use picocl_diag_model::report::{Report, SCHEMA};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use std::path::Path;

@@ -1,9 +1,10 @@
 //! Many hosts' reports, grouped. Each is read and dropped in turn.
 
 use super::Saved;
-use crate::finding::Severity;
-use crate::report::{Report, SCHEMA, Verdict};
-use crate::text::{printable, shown};
+use crate::text::shown;
+use picocl_diag_model::finding::Severity;
+use picocl_diag_model::report::{Report, SCHEMA, Verdict};
+use picocl_diag_model::text::printable;
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -79,7 +80,7 @@ impl Summary {
         findings
             .into_iter()
             .chain(drivers)
-            .chain([crate::text::counted(working, "working device")])
+            .chain([picocl_diag_model::text::counted(working, "working device")])
             .collect()
     }
 }

@@ -10,6 +10,7 @@ mod scan;
 #[cfg(test)]
 mod tests;
 
+use picocl_diag_model::OsText;
 use scan::Scanner;
 use std::collections::{HashMap, HashSet};
 
@@ -30,7 +31,7 @@ const NAMING_PHRASES: [&str; 13] = [
     "@",
 ];
 
-/// Rewrites the paths and text of one report. Tell it of every known path and product name first.
+/// Rewrites the paths and text of one inspection. Tell it of every known path and product name first.
 #[derive(Debug, Default)]
 pub struct Redactor {
     /// The names of accounts and hosts in lower case, the longest first, each with its stand-in.
@@ -99,7 +100,7 @@ impl Redactor {
         let ignores_case = separators.contains(&'\\');
         let (drive, rest) = path.split_at(scan::drive_length(path));
         if !rest.contains(separators) {
-            return path.into();
+            return self.bare_name(path);
         }
         let mut out = String::from(drive);
         let mut place = Place { parents: Vec::new(), is_rooted: scan::is_absolute(path) };
@@ -108,10 +109,12 @@ impl Redactor {
             let separator = &piece[name.len()..];
             let key = without_octal_escapes(name);
             let lower = key.to_lowercase();
-            if name.is_empty() || self.keeps(&lower, &place, separator.is_empty()) {
+            let key = if ignores_case { &lower } else { &key };
+            let may_be_file = separator.is_empty() && !self.numbers.contains_key(key);
+            if name.is_empty() || self.keeps(&lower, &place, may_be_file) {
                 out += name;
             } else {
-                out += &self.stand_in(if ignores_case { &lower } else { &key });
+                out += &self.stand_in(key);
             }
             out += separator;
             place.enter(lower);
@@ -130,8 +133,17 @@ impl Redactor {
         out + &self.prose(&line[copied..])
     }
 
+    /// Rewrites a name with no directory, which may be a relative path to a known one.
+    fn bare_name(&mut self, name: &str) -> String {
+        if self.numbers.contains_key(name) && !names::is_ordinary(&name.to_lowercase()) {
+            self.stand_in(name)
+        } else {
+            self.prose(name)
+        }
+    }
+
     /// Whether one name of a path, in lower case, can stay.
-    fn keeps(&self, name: &str, place: &Place, is_last: bool) -> bool {
+    fn keeps(&self, name: &str, place: &Place, may_be_file: bool) -> bool {
         let parent = place.parents.last().map_or("", String::as_str);
         let is_in_system = place.is_rooted && names::is_system_tree(&place.parents);
         let is_identity = self.identities.iter().any(|(identity, _)| identity == name);
@@ -145,7 +157,8 @@ impl Redactor {
         } else if is_identity {
             false
         } else {
-            is_in_system || is_last && (names::has_extension(name) || names::holds_files(parent))
+            let looks_like_file = names::has_extension(name) || names::holds_files(parent);
+            is_in_system || (may_be_file && looks_like_file)
         }
     }
 
@@ -220,8 +233,9 @@ fn is_word_character(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
-/// A name as messages show it, from its spelling in a shell's `printf`.
+/// A name as messages show it, from its spelling in an `OsText` or in a shell's `printf`.
 fn without_octal_escapes(name: &str) -> String {
+    let name = OsText::from(name).to_string();
     let mut pieces = name.split('\\');
     let mut bytes = pieces.next().unwrap_or_default().as_bytes().to_vec();
     for piece in pieces {
@@ -230,5 +244,5 @@ fn without_octal_escapes(name: &str) -> String {
             None => bytes.extend([b'\\'].into_iter().chain(piece.bytes())),
         }
     }
-    crate::text::printable(bytes)
+    picocl_diag_model::text::printable(bytes)
 }

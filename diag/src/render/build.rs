@@ -1,9 +1,10 @@
 //! A build's logs and kernels for people.
 
 use super::style::{FAINT, STRONG, mark, paint};
-use crate::report::Status;
 use crate::report::build::Build;
-use crate::text::{bytes, shown};
+use crate::text::shown;
+use picocl_diag_model::report::Status;
+use picocl_diag_model::text::bytes;
 use std::path::Path;
 
 pub fn report(build: &Build, output: Option<&Path>) -> String {

@@ -3,8 +3,8 @@
 use super::style::{BAD, FAINT, GOOD, STRONG, paint};
 use crate::fleet::diff::Diff;
 use crate::fleet::summary::{Groups, Summary};
-use crate::report::Verdict;
-use crate::text::counted;
+use picocl_diag_model::report::Verdict;
+use picocl_diag_model::text::counted;
 
 /// How many of a group's hosts are named. The JSON has them all.
 const NAMED: usize = 10;

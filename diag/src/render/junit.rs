@@ -1,7 +1,7 @@
 //! The report as JUnit XML: a case for each device, error and warning.
 
-use crate::finding::Severity;
-use crate::report::{Device, Finding, Report, Status};
+use picocl_diag_model::finding::Severity;
+use picocl_diag_model::report::{Device, Finding, Report, Status};
 use quick_xml::escape::escape;
 
 struct Case {

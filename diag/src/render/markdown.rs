@@ -1,6 +1,6 @@
 //! The report as a block to paste into a bug tracker.
 
-use crate::report::Report;
+use picocl_diag_model::report::Report;
 
 pub fn report(report: &Report) -> String {
     let host = &report.host;
@@ -9,7 +9,7 @@ pub fn report(report: &Report) -> String {
     body.extend(report.devices.iter().map(|device| {
         format!("Device {}: {}, driver {}\n", device.name, device.version, device.driver_version)
     }));
-    let body = format!("{body}\n{}", super::plain(&super::text::report(report)));
+    let body = format!("{body}\n{}", super::style::plain(&super::text::report(report)));
     // Inside a fence longer than any run of backticks, nothing is markup.
     let longest = body.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);

@@ -19,11 +19,6 @@ pub fn json(value: &impl serde::Serialize) -> String {
     serde_json::to_string_pretty(value).expect("results are plain data") + "\n"
 }
 
-/// The text without its colours.
-pub fn plain(text: &str) -> String {
-    anstream::adapter::strip_str(text).to_string()
-}
-
 /// Writes to stdout, in colour only on a terminal. A reader that left early is not a failure.
 pub fn print(text: &str) -> Result<()> {
     let mut out = anstream::stdout().lock();

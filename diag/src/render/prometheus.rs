@@ -1,7 +1,7 @@
 //! The report as metrics for node_exporter's textfile collector.
 
-use crate::finding::Severity;
-use crate::report::{Report, Verdict};
+use picocl_diag_model::finding::Severity;
+use picocl_diag_model::report::{Report, Verdict};
 use std::collections::BTreeMap;
 
 pub fn report(report: &Report) -> String {

@@ -1,8 +1,8 @@
 //! Colours and marks.
 
-use crate::finding::Severity;
-use crate::report::Status;
 use anstyle::{AnsiColor, Style};
+use picocl_diag_model::finding::Severity;
+use picocl_diag_model::report::Status;
 use std::fmt::Display;
 
 pub const STRONG: Style = Style::new().bold();
@@ -14,6 +14,11 @@ pub const ACCENT: Style = AnsiColor::Cyan.on_default();
 
 pub fn paint(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
+}
+
+/// The text without its colours.
+pub fn plain(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
 }
 
 pub fn severity(severity: Severity) -> Style {

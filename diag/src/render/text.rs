@@ -1,111 +1,116 @@
 //! The report for people.
 
 use super::style::{self, ACCENT, BAD, DOUBTFUL, FAINT, GOOD, STRONG, mark, paint};
-use crate::finding::Severity;
-use crate::report::{Device, Driver, Finding, Report, Status, Verdict};
-use crate::text::{counted, duration};
+use picocl_diag_model::finding::{Certainty, Severity};
+use picocl_diag_model::report::{Device, Driver, Finding, Report, Status, Test, Verdict};
+use picocl_diag_model::text::{counted, duration};
+use std::collections::HashMap;
 
 pub fn report(report: &Report) -> String {
-    let mut lines = vec![loader(report)];
-    for driver in &report.drivers {
-        lines.extend(driver_lines(
-            driver,
-            report.devices.iter().filter(|device| device.driver == driver.library),
-        ));
+    let mut devices: HashMap<&str, Vec<&Device>> = HashMap::new();
+    for device in &report.devices {
+        devices.entry(&device.driver).or_default().push(device);
     }
-    lines.join("\n") + "\n\n" + &findings(&report.findings) + &verdict(report) + "\n"
+    let mut text = loader(report) + "\n";
+    for driver in &report.drivers {
+        text += &driver_lines(driver, &devices.remove(&*driver.library).unwrap_or_default());
+    }
+    format!("{text}\n{}{}\n", findings(&report.findings), verdict(report))
 }
 
 fn loader(report: &Report) -> String {
     let heading = paint(STRONG, "Loader");
     let Some(loader) = &report.loader else { return format!("{heading} none") };
-    let version = loader.identity.as_ref().and_then(|identity| identity.rsplit(' ').next());
-    let version = version.map(|version| format!(" {version}")).unwrap_or_default();
-    let level =
-        loader.api_level.as_ref().map(|level| format!(", OpenCL {level}")).unwrap_or_default();
-    let tested = loader
-        .functions_verified
-        .map(|count| format!(", {count} functions verified"))
-        .unwrap_or_default();
-    format!("{heading} {}{version}{level}{tested}  {}", loader.kind, paint(FAINT, &loader.path))
+    let mut line = format!("{heading} {}", loader.kind);
+    if let Some(version) = loader.identity.as_ref().and_then(|words| words.rsplit(' ').next()) {
+        line += &format!(" {version}");
+    }
+    if let Some(level) = &loader.api_level {
+        line += &format!(", OpenCL {level}");
+    }
+    if let Some(count) = loader.functions_verified {
+        line += &format!(", {count} functions verified");
+    }
+    format!("{line}  {}", paint(FAINT, &loader.path))
 }
 
-fn driver_lines<'r>(driver: &Driver, devices: impl Iterator<Item = &'r Device>) -> Vec<String> {
-    let names: String =
-        driver.platforms.iter().map(|platform| format!("{}  ", platform.name)).collect();
-    let mut lines =
-        vec![format!("{} {names}{}", paint(STRONG, "Driver"), paint(FAINT, &driver.library))];
-    for device in devices {
-        let result = device
-            .reason
-            .clone()
-            .or(device.kernel_ns.map(|nanos| format!("kernel {}", duration(nanos as f64))));
-        let hidden = if device.visible || device.status != Status::Pass {
-            ""
-        } else {
-            ", not seen by programs"
-        };
-        let result = result.unwrap_or("kernel time unknown".into());
-        lines.push(format!(
-            "  {} {} ({})  {result}{hidden}",
-            mark(device.status),
-            device.name,
-            device.kind
-        ));
-        let passed: Vec<_> = device
-            .tests
-            .iter()
-            .filter(|test| test.status == Status::Pass)
-            .map(|test| &*test.name)
-            .collect();
-        lines.extend(
-            (!passed.is_empty())
-                .then(|| format!("       {} {}", mark(Status::Pass), passed.join(", "))),
-        );
-        for (test, reason) in
-            device.tests.iter().filter_map(|test| Some((test, test.reason.as_ref()?)))
-        {
-            let name = if test.status == Status::Skipped {
-                format!("{}: ", test.name)
-            } else {
-                String::new()
-            };
-            lines.push(format!("       {} {name}{reason}", mark(test.status)));
-        }
+fn driver_lines(driver: &Driver, devices: &[&Device]) -> String {
+    let mut text = paint(STRONG, "Driver") + " ";
+    for platform in &driver.platforms {
+        text += &format!("{}  ", platform.name);
     }
-    lines.extend(driver.reason.iter().map(|reason| format!("  {} {reason}", mark(driver.status))));
-    lines
+    text += &format!("{}\n", paint(FAINT, &driver.library));
+    for device in devices {
+        text += &device_line(device);
+        text += &test_lines(&device.tests);
+    }
+    if let Some(reason) = &driver.reason {
+        text += &format!("  {} {reason}\n", mark(driver.status));
+    }
+    text
+}
+
+fn device_line(device: &Device) -> String {
+    let mut result = match (&device.reason, device.kernel_ns) {
+        (Some(reason), _) => reason.clone(),
+        (None, Some(nanos)) => format!("kernel {}", duration(nanos as f64)),
+        (None, None) => "kernel time unknown".into(),
+    };
+    if device.status == Status::Pass && !device.visible {
+        result += ", not seen by programs";
+    }
+    format!("  {} {} ({})  {result}\n", mark(device.status), device.name, device.kind)
+}
+
+/// One line for all the tests that passed, and one for each of the others.
+fn test_lines(tests: &[Test]) -> String {
+    let mut text = String::new();
+    let passed = tests.iter().filter(|test| test.status == Status::Pass);
+    let names: Vec<_> = passed.map(|test| test.name.as_str()).collect();
+    if !names.is_empty() {
+        text += &format!("       {} {}\n", mark(Status::Pass), names.join(", "));
+    }
+    for Test { name, status, reason } in tests {
+        let Some(reason) = reason else { continue };
+        // The reason for a failure names the test itself.
+        text += &match status {
+            Status::Skipped => format!("       {} {name}: {reason}\n", mark(*status)),
+            _ => format!("       {} {reason}\n", mark(*status)),
+        };
+    }
+    text
 }
 
 /// Each finding, followed by a blank line. Notes take a line each.
 pub fn findings(findings: &[Finding]) -> String {
     let (mut blocks, mut notes) = (String::new(), String::new());
     for finding in findings {
-        let label = paint(
-            style::severity(finding.severity),
-            format_args!("{}[{}]", finding.severity.name(), finding.code),
-        );
-        let headline =
-            format!("{label} {}: {}\n", paint(STRONG, &finding.subject), finding.message);
-        if finding.severity == Severity::Note {
-            notes += &headline;
-            continue;
+        match finding.severity {
+            Severity::Note => notes += &headline(finding),
+            _ => blocks += &format!("{}{}\n", headline(finding), details(finding)),
         }
-        blocks += &headline;
-        blocks.extend(
-            finding.evidence.iter().map(|line| format!("  {} {line}\n", paint(FAINT, "|"))),
-        );
-        blocks += &format!(
-            "  {} {}\n",
-            paint(STRONG, "fix:"),
-            finding.fix.lines().next().unwrap_or_default()
-        );
-        blocks.extend(
-            finding.commands.iter().map(|command| format!("    {}\n", paint(ACCENT, command))),
-        );
-        blocks += "\n";
     }
     if notes.is_empty() { blocks } else { blocks + &notes + "\n" }
+}
+
+fn headline(finding: &Finding) -> String {
+    let Finding { severity, code, subject, message, .. } = finding;
+    let label = paint(style::severity(*severity), format_args!("{}[{code}]", severity.name()));
+    let doubt = if finding.certainty == Some(Certainty::Suspected) { " (suspected)" } else { "" };
+    format!("{label} {}: {message}{doubt}\n", paint(STRONG, subject))
+}
+
+fn details(finding: &Finding) -> String {
+    let mut text = String::new();
+    for line in &finding.evidence {
+        text += &format!("  {} {line}\n", paint(FAINT, "|"));
+    }
+    let advice = finding.fix.lines().next().unwrap_or_default();
+    text += &format!("  {} {advice}\n", paint(STRONG, "fix:"));
+    for command in &finding.commands {
+        text += &format!("    {}\n", paint(ACCENT, command));
+    }
+    text
 }
 
 fn verdict(report: &Report) -> String {

@@ -1,13 +1,14 @@
 //! Which devices work for whom. It asks the real loader, and none of the rules.
 
-use crate::evidence::Evidence;
-use crate::facts::{Entry, Facts};
-use crate::probe::Prober;
-use crate::probe::plan::loader_job;
-use crate::probe::protocol::{Job, Task};
-use crate::probe::record::Run;
-use crate::probe::selector::Selector;
 use anyhow::Result;
+use picocl_diag_inspect::Inspector;
+use picocl_diag_inspect::jobs;
+use picocl_diag_model::evidence::Evidence;
+use picocl_diag_model::facts::Entry;
+use picocl_diag_model::job::Selector;
+use picocl_diag_model::job::{Job, Task};
+use picocl_diag_model::run::Run;
+use picocl_diag_model::variables;
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
@@ -28,42 +29,44 @@ struct View {
 struct Working {
     device: String,
     platform: String,
-    kind: u64,
+    kinds: u64,
     /// Tells a platform's like-named devices apart.
     number: usize,
 }
 
 impl Census {
     /// Takes it with the machine's registrations. It is empty if one of them stops every program.
-    pub fn of_machine(facts: &Facts, prober: &Prober) -> Result<Self> {
-        if facts.entries.iter().any(Entry::is_fatal) {
+    pub fn of_machine(evidence: &Evidence, inspector: &Inspector) -> Result<Self> {
+        if evidence.facts.entries.iter().any(Entry::is_fatal) {
             return Ok(Self::default());
         }
-        Self::take(facts, None, prober)
+        Self::take(evidence, None, inspector)
     }
 
     /// Takes it with the registrations in `vendors`, or else with the machine's.
-    pub fn take(facts: &Facts, vendors: Option<&Path>, prober: &Prober) -> Result<Self> {
-        let Some(mut own) = loader_job(facts, Task::List) else { return Ok(Self::default()) };
+    pub fn take(
+        evidence: &Evidence,
+        vendors: Option<&Path>,
+        inspector: &Inspector,
+    ) -> Result<Self> {
+        let Some(mut own) = jobs::for_loader(evidence, Task::List) else {
+            return Ok(Self::default());
+        };
         if let Some(vendors) = vendors {
             // Only with a final slash does every loader take it.
-            own = own.with("OCL_ICD_VENDORS", Some(vendors.join("").into()));
+            own = own.with(variables::VENDORS, Some(vendors.join("").into()));
         }
-        if facts.entries.iter().any(|entry| entry.is_fatal() && !entry.source.is_stored()) {
-            own = own.with("OCL_ICD_FILENAMES", None);
+        if evidence.facts.entries.iter().any(|entry| entry.is_fatal() && !entry.source.is_stored())
+        {
+            own = own.with(variables::FILENAMES, None);
         }
-        let jobs = [
-            ("this account", Some(own.clone())),
-            #[cfg(unix)]
-            ("an ordinary account", super::ordinary::job(facts, own)),
-        ];
-        let mut views = Vec::new();
-        for (who, job) in jobs {
-            if let Some(job) = job {
-                views.push(View::take(who, job, prober)?);
-            }
+        let mut census = Self::default();
+        census.views.push(View::take("this account", own.clone(), inspector)?);
+        #[cfg(unix)]
+        if let Some(job) = super::ordinary::job(evidence, own) {
+            census.views.push(View::take("an ordinary account", job, inspector)?);
         }
-        Ok(Self { views })
+        Ok(census)
     }
 
     /// Says who is worse off in `later`, and how.
@@ -85,11 +88,11 @@ impl Census {
 }
 
 impl View {
-    fn take(who: &'static str, list: Job, prober: &Prober) -> Result<Self> {
-        let mut run = prober.run(&list)?;
+    fn take(who: &'static str, list: Job, inspector: &Inspector) -> Result<Self> {
+        let mut run = inspector.run(&list)?;
         let devices = each_platform_once(&run);
         if !devices.is_empty() {
-            run = prober.run(&Job { task: Task::Check, devices, ..list })?;
+            run = inspector.run(&Job { task: Task::Check, devices, ..list })?;
         }
         // A count that lacks some devices would hide their loss.
         anyhow::ensure!(!run.is_cut_short(), "counting the devices took too long; raise --timeout");
@@ -118,7 +121,7 @@ fn working(run: &Run) -> BTreeSet<Working> {
             working.insert(Working {
                 device: device.name.clone(),
                 platform: platform.name.clone(),
-                kind: device.kind,
+                kinds: device.kinds,
                 number: works[..place].iter().filter(|other| other.name == device.name).count(),
             });
         }

@@ -1,11 +1,11 @@
 //! Changes to `.icd` files, on Unix.
 
-use super::Progress;
+use super::progress::Progress;
 use super::snapshot::Snapshot;
-use crate::action::{Action, disabled};
-use crate::facts::Source;
 use crate::text::shown;
 use anyhow::{Result, ensure};
+use picocl_diag_model::action::{Action, DISABLED};
+use picocl_diag_model::facts::Source;
 use rustix::process::{getegid, geteuid};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
@@ -34,10 +34,12 @@ impl Change {
     pub fn for_action(action: &Action) -> Result<Vec<Self>> {
         match action {
             Action::Delete(Source::File(path)) | Action::Disable(Source::File(path)) => {
-                Ok(vec![Self::set_aside(path)?])
+                Ok(vec![Self::set_aside(&path.to_path())?])
             }
-            Action::Write { file, library } => Ok(vec![Self::write(file, library)?]),
-            Action::MakeDirectory(path) => Self::make_directories(path),
+            Action::Write { file, library } => {
+                Ok(vec![Self::write(&file.to_path(), &library.to_path())?])
+            }
+            Action::MakeDirectory(path) => Self::make_directories(&path.to_path()),
             _ => Ok(Vec::new()),
         }
     }
@@ -46,8 +48,11 @@ impl Change {
     fn set_aside(path: &Path) -> Result<Self> {
         let path = &std::path::absolute(path)?;
         let original = Snapshot::of(path)?.ok_or(io::Error::from(io::ErrorKind::NotFound))?;
-        let mut names = std::iter::successors(Some(disabled(path)), |name| Some(disabled(name)));
-        let to = names.find(|name| name.symlink_metadata().is_err()).unwrap_or_default().into();
+        let mut to = OsString::from(path);
+        to.push(DISABLED);
+        while fs::symlink_metadata(&to).is_ok() {
+            to.push(DISABLED);
+        }
         // A rename takes them along, whatever they are by then.
         let original = Snapshot { attributes: None, ..original };
         Self::new(path, Kind::SetAside { to, original })
@@ -232,7 +237,7 @@ impl std::fmt::Display for Change {
             Kind::SetAside { to, .. } => write!(f, "set {path} aside as {}", shown(to)),
             Kind::Write { original, new } => {
                 let verb = if original.is_some() { "rewrite" } else { "create" };
-                let library = crate::text::printable(new.bytes.trim_ascii_end());
+                let library = picocl_diag_model::text::printable(new.bytes.trim_ascii_end());
                 write!(f, "{verb} {path} to name {library}")
             }
             Kind::MakeDirectory => write!(f, "create the directory {path}"),

@@ -1,9 +1,12 @@
 //! The journals of past repairs. Each is on disk before its first change is made.
 
-use super::{Change, Progress, trust};
+use super::change::Change;
+use super::progress::Progress;
+use super::trust;
 use crate::files;
 use crate::text::shown;
 use anyhow::{Context, Result, bail, ensure};
+use picocl_diag_model::subject::Environment;
 use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -23,19 +26,21 @@ pub struct Store {
     _lock: File,
 }
 
-pub fn default_directory() -> PathBuf {
-    if cfg!(windows) {
-        PathBuf::from(std::env::var_os("ProgramData").unwrap_or(r"C:\ProgramData".into()))
-            .join("picocl")
-    } else {
-        "/var/lib/picocl".into()
+/// Where journals are kept, unless the user names a directory.
+pub fn default_directory(environment: &Environment) -> PathBuf {
+    if !cfg!(windows) {
+        return "/var/lib/picocl".into();
+    }
+    match environment.get("PROGRAMDATA") {
+        Some(directory) => directory.join("picocl").to_path(),
+        None => r"C:\ProgramData\picocl".into(),
     }
 }
 
 impl Store {
     /// Waits until no other run holds the directory.
-    pub fn lock(directory: &Path) -> Result<Self> {
-        trust::make_private(directory)?;
+    pub fn lock(directory: &Path, environment: &Environment) -> Result<Self> {
+        trust::make_private(directory, directory == default_directory(environment))?;
         let lock = File::options()
             .write(true)
             .create(true)
@@ -61,14 +66,13 @@ impl Store {
                 change.apply()
             };
             if let Err(error) = attempt() {
-                let outcome = match changes[..made].iter().rev().try_for_each(Change::revert) {
-                    Ok(())
-                        if change.progress().ok() != Some(Progress::Done)
-                            && retire(&path).is_ok() =>
-                    {
-                        "nothing was changed"
-                    }
-                    _ => "run `diag fix --undo`",
+                let is_taken_back =
+                    changes[..made].iter().rev().try_for_each(Change::revert).is_ok()
+                        && !matches!(change.progress(), Ok(Progress::Done));
+                let outcome = if is_taken_back && retire(&path).is_ok() {
+                    "nothing was changed"
+                } else {
+                    "run `diag fix --undo`"
                 };
                 bail!("cannot {change}: {error:#}; {outcome}");
             }
@@ -112,7 +116,9 @@ impl Store {
                 change.target(),
                 shown(journal)
             );
-            made.extend((progress == Progress::Done).then_some(change));
+            if progress == Progress::Done {
+                made.push(change);
+            }
         }
         changes.iter().for_each(Change::tidy);
         for change in made {

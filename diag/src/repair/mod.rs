@@ -13,6 +13,7 @@ pub mod journal;
 #[cfg(unix)]
 mod ordinary;
 pub mod plan;
+mod progress;
 #[cfg_attr(windows, path = "rehearsal_windows.rs")]
 pub mod rehearsal;
 #[cfg(unix)]
@@ -21,22 +22,3 @@ mod trust;
 
 /// One atomic change, with all that is needed to take it back.
 pub use change::Change;
-
-/// Where the machine stands relative to a change.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Progress {
-    Pending,
-    Done,
-    /// Neither as it was nor as the change leaves it.
-    Diverged,
-}
-
-impl Progress {
-    fn of<T: PartialEq>(now: T, before: T, after: T) -> Self {
-        match now {
-            _ if now == before => Self::Pending,
-            _ if now == after => Self::Done,
-            _ => Self::Diverged,
-        }
-    }
-}

@@ -1,7 +1,9 @@
 //! Standing in for everyone else who uses the machine.
 
-use crate::facts::Facts;
-use crate::probe::protocol::{Account, Job, PRIVATE_DIRECTORY};
+use picocl_diag_model::job::Job;
+use picocl_diag_model::subject::Account;
+use picocl_diag_model::{Evidence, variables};
+use picocl_diag_rules::knowledge::KNOWLEDGE;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
@@ -9,28 +11,40 @@ use std::path::PathBuf;
 const NOBODY: u32 = 65534;
 
 /// The variables with which one shell finds drivers that others do not.
-const PERSONAL: [&str; 2] = ["LD_LIBRARY_PATH", "OCL_ICD_FILENAMES"];
+const PERSONAL: [&str; 2] = [variables::LIBRARY_PATH, variables::FILENAMES];
 
 /// The job as someone would run it who has none of our search paths and, if we are root, none of
 /// our rights. There is none if that would be the same job.
-pub fn job(facts: &Facts, mut job: Job) -> Option<Job> {
-    let can_switch = can_become_nobody();
-    if !can_switch && PERSONAL.iter().all(|name| facts.host.non_empty(name).is_none()) {
+pub fn job(evidence: &Evidence, mut job: Job) -> Option<Job> {
+    let subject = &evidence.subject;
+    let can_switch = subject.account.is_privileged && can_become_nobody();
+    let has_personal_paths =
+        PERSONAL.iter().any(|name| subject.environment.non_empty(name).is_some());
+    if !can_switch && !has_personal_paths {
         return None;
     }
     // The loader stays the same, though a search path may be what found it.
-    if let Some(loader) = facts.loader() {
+    if let Some(loader) = evidence.facts.loader() {
         job.library = loader.library.label().into();
     }
     for name in PERSONAL {
         job = job.with(name, None);
     }
     if can_switch {
-        job.account = Some(Account { user: NOBODY, group: NOBODY, groups: gpu_groups() });
-        // The child's working directory is the one place that the account can write to.
-        job = job.with("HOME", Some(PRIVATE_DIRECTORY.into()));
-        for name in ["XDG_CACHE_HOME", "XDG_CONFIG_HOME", "POCL_CACHE_DIR", "TMPDIR"] {
+        job.account = Some(Account {
+            name: "nobody".into(),
+            user: NOBODY,
+            group: NOBODY,
+            groups: gpu_groups(),
+            is_privileged: false,
+        });
+        // The child's private directory is the one place that the account can write to.
+        job.fresh_directories.push(variables::HOME.into());
+        for name in [variables::CACHE_HOME, "XDG_CONFIG_HOME", variables::TEMPORARY] {
             job = job.with(name, None);
+        }
+        for cache in KNOWLEDGE.vendors.iter().filter_map(|vendor| vendor.runtime.cache.as_ref()) {
+            job = job.with(cache.variable, None);
         }
     }
     Some(job)
@@ -39,9 +53,6 @@ pub fn job(facts: &Facts, mut job: Job) -> Option<Job> {
 /// In a container, root may lack the right to switch, or be the only user that there is.
 fn can_become_nobody() -> bool {
     use std::os::unix::process::CommandExt;
-    if !rustix::process::geteuid().is_root() {
-        return false;
-    }
     // The switch comes before the search for the program, so "not found" means that it worked.
     let attempt = std::process::Command::new("/nonexistent").uid(NOBODY).gid(NOBODY).status();
     attempt.is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)

@@ -1,13 +1,15 @@
 //! Turning the findings' certain repairs into changes.
 
-use super::{Change, trust};
-use crate::action::Action;
-use crate::evidence::{Driver, Evidence};
-use crate::finding::{Finding, Repair, Severity};
+use super::change::Change;
+use super::trust;
 use crate::text::shown;
 use anyhow::{Result, bail};
+use picocl_diag_model::OsText;
+use picocl_diag_model::action::Action;
+use picocl_diag_model::evidence::{Driver, Evidence};
+use picocl_diag_model::finding::{Finding, Repair, Severity};
+use picocl_diag_model::subject::Environment;
 use std::collections::HashSet;
-use std::path::Path;
 
 #[derive(Default)]
 pub struct Plan {
@@ -24,7 +26,7 @@ pub struct Step {
 }
 
 impl Plan {
-    pub fn new(evidence: &Evidence, findings: &[Finding]) -> Self {
+    pub fn new(evidence: &Evidence, findings: &[Finding], environment: &Environment) -> Self {
         let (mut plan, mut targets) = (Self::default(), HashSet::new());
         for finding in findings.iter().filter(|finding| finding.severity != Severity::Note) {
             let label = format!("{} ({})", finding.subject, finding.code);
@@ -32,7 +34,7 @@ impl Plan {
             match &finding.repair {
                 Repair::Manual => {}
                 Repair::Withheld(reason) => plan.refuse(&step, reason),
-                Repair::Certain => match changes(evidence, &finding.actions) {
+                Repair::Certain => match changes(evidence, &finding.actions, environment) {
                     Ok(changes) => {
                         let is_new = |change: &Change| targets.insert(change.target());
                         step.changes = changes.into_iter().filter(is_new).collect();
@@ -56,12 +58,16 @@ impl Plan {
     }
 }
 
-fn changes(evidence: &Evidence, actions: &[Action]) -> Result<Vec<Change>> {
+fn changes(
+    evidence: &Evidence,
+    actions: &[Action],
+    environment: &Environment,
+) -> Result<Vec<Change>> {
     let mut changes = Vec::new();
     for action in actions {
         match action {
-            Action::Write { library, .. } => vet_library(evidence, library)?,
-            Action::Enable(value) => vet_library(evidence, value.name.as_ref())?,
+            Action::Write { library, .. } => vet_library(evidence, library, environment)?,
+            Action::Enable(value) => vet_library(evidence, &value.name, environment)?,
             _ => {}
         }
         changes.extend(Change::for_action(action)?);
@@ -70,14 +76,15 @@ fn changes(evidence: &Evidence, actions: &[Action]) -> Result<Vec<Change>> {
 }
 
 /// Refuses to register a library that fails, or that someone else could swap for their own.
-fn vet_library(evidence: &Evidence, name: &Path) -> Result<()> {
+fn vet_library(evidence: &Evidence, name: &OsText, environment: &Environment) -> Result<()> {
     let is_named =
-        |driver: &&Driver| driver.library.lasting_name() == name || driver.library.name == name;
+        |driver: &&Driver| driver.library.lasting_name() == name || driver.library.name == *name;
     let Some(driver) = evidence.drivers.iter().find(is_named).filter(|driver| is_sound(driver))
     else {
-        bail!("{} does not work when loaded directly", shown(name));
+        bail!("{name} does not work when loaded directly");
     };
-    if let Some(part) = trust::weak_point(driver.library.label()) {
+    if let Some(part) = trust::weak_point_of_library(&driver.library.label().to_path(), environment)
+    {
         bail!("another user could replace the library, through {}", shown(part));
     }
     Ok(())
@@ -85,7 +92,6 @@ fn vet_library(evidence: &Evidence, name: &Path) -> Result<()> {
 
 /// It may have no device here, but does no harm.
 fn is_sound(driver: &Driver) -> bool {
-    driver.loaded()
-        && !driver.broke_down()
-        && driver.run.iter().flat_map(|run| run.devices()).all(|device| !device.failed())
+    let has_failed = driver.run.as_ref().is_some_and(|run| run.any_failed());
+    driver.loaded() && !driver.broke_down() && !has_failed
 }

@@ -1,10 +1,11 @@
 //! Changes to registry values, on Windows. A value that is set aside lives on in the journal.
 
-use super::Progress;
-use crate::action::Action;
-use crate::facts::{RegistryValue, Source};
+use super::progress::Progress;
 use crate::text::shown;
 use anyhow::Result;
+use picocl_diag_inspect::registry_access;
+use picocl_diag_model::action::Action;
+use picocl_diag_model::facts::{RegistryKey, Source};
 use serde::{Deserialize, Serialize};
 use windows_registry::{Key, LOCAL_MACHINE, Type};
 
@@ -28,7 +29,7 @@ impl Change {
             Action::Enable(value) => (value, Some((Type::U32.into(), vec![0; 4]))),
             _ => return Ok(Vec::new()),
         };
-        let (key, name) = (value.key.into(), value.name.clone());
+        let (key, name) = (value.key.path().into(), value.name.as_str().into());
         let change = Self { key, name, view: value.view, original: None, new };
         Ok(vec![Self { original: change.read(), ..change }])
     }
@@ -49,7 +50,7 @@ impl Change {
 
     /// Whether a repair could have made it: they change the Vendors key and no other.
     pub fn is_plausible(&self) -> bool {
-        self.key == crate::known::VENDORS_KEY && [32, 64].contains(&self.view)
+        self.key == RegistryKey::Vendors.path() && [32, 64].contains(&self.view)
     }
 
     pub fn is_permitted(&self) -> bool {
@@ -69,8 +70,11 @@ impl Change {
 
     fn open(&self, for_writing: bool) -> windows_registry::Result<Key> {
         let mut options = LOCAL_MACHINE.options();
-        options.read().access(RegistryValue::access(self.view));
-        if for_writing { options.write() } else { &mut options }.open(&self.key)
+        options.read().access(registry_access(self.view));
+        if for_writing {
+            options.write();
+        }
+        options.open(&self.key)
     }
 
     fn read(&self) -> Data {

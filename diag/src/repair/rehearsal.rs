@@ -1,30 +1,30 @@
 //! Trying repairs on a private copy of the vendors directory, through the real loader.
 
-use super::Change;
 use super::census::Census;
+use super::change::Change;
 use super::plan::{Plan, Step};
-use crate::collect::unix::footing::is_public;
-use crate::evidence::Evidence;
-use crate::facts::Facts;
-use crate::probe::Prober;
 use crate::text::shown;
 use anyhow::{Context, Result};
+use picocl_diag_inspect::Inspector;
+use picocl_diag_inspect::{DIRECTORY_PREFIX, is_public};
+use picocl_diag_model::evidence::Evidence;
+use picocl_diag_model::subject::Environment;
+use picocl_diag_model::{OsText, variables};
 use std::collections::HashSet;
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
 struct Rehearsal<'a> {
-    facts: &'a Facts,
-    prober: &'a Prober,
+    evidence: &'a Evidence,
+    inspector: &'a Inspector,
     /// The directory that the loader reads.
     vendors: PathBuf,
 }
 
 /// Leaves in the plan only the steps that, made together, lose no device.
-pub fn sift(plan: &mut Plan, evidence: &Evidence, prober: &Prober) -> Result<()> {
-    let facts = &evidence.facts;
-    let vendors = facts.search.directory.as_ref().map(std::path::absolute).transpose()?;
+pub fn sift(plan: &mut Plan, evidence: &Evidence, inspector: &Inspector) -> Result<()> {
+    let vendors = evidence.facts.search.directory.as_ref().map(OsText::to_path);
     let is_inside =
         |change: &Change| vendors.as_ref().is_some_and(|vendors| change.is_for(vendors));
     let steps = std::mem::take(&mut plan.steps).into_iter();
@@ -34,7 +34,7 @@ pub fn sift(plan: &mut Plan, evidence: &Evidence, prober: &Prober) -> Result<()>
         plan.refuse(&step, "it cannot be rehearsed while the loader is told to look elsewhere");
     }
     let Some(vendors) = vendors.filter(|_| !steps.is_empty()) else { return Ok(()) };
-    let rehearsal = Rehearsal { facts, prober, vendors };
+    let rehearsal = Rehearsal { evidence, inspector, vendors };
     let before = rehearsal.census(&[])?;
     rehearsal.admit(plan, steps, &before);
     Ok(())
@@ -61,7 +61,8 @@ impl Rehearsal<'_> {
 
     /// What would work after these changes.
     fn census(&self, changes: &[&Change]) -> Result<Census> {
-        let stage = public_directory().context("cannot make a directory to rehearse in")?;
+        let stage = public_directory(&self.evidence.subject.environment)
+            .context("cannot make a directory to rehearse in")?;
         let copy = stage.path();
         let real = self.vendors.canonicalize().unwrap_or(self.vendors.clone());
         mirror(&real, &real, copy).with_context(|| format!("cannot copy {}", shown(&real)))?;
@@ -70,13 +71,15 @@ impl Rehearsal<'_> {
         }
         // An entry that hangs every program would hide the devices that the others give.
         let changed: HashSet<_> = changes.iter().map(|change| change.path()).collect();
-        for entry in self.facts.entries.iter().filter(|entry| entry.is_fatal()) {
-            let file = entry.source.file().filter(|file| !changed.contains(file));
-            if let Some(name) = file.and_then(|file| file.strip_prefix(&self.vendors).ok()) {
+        for entry in self.evidence.facts.entries.iter().filter(|entry| entry.is_fatal()) {
+            let Some(file) = entry.source.file().map(OsText::to_path) else { continue };
+            if !changed.contains(file.as_path())
+                && let Ok(name) = file.strip_prefix(&self.vendors)
+            {
                 remove_from_copy(copy, name)?;
             }
         }
-        Census::take(self.facts, Some(copy), self.prober)
+        Census::take(self.evidence, Some(copy), self.inspector)
     }
 }
 
@@ -89,11 +92,14 @@ fn remove_from_copy(copy: &Path, name: &Path) -> std::io::Result<()> {
 }
 
 /// A new directory that every account can read, and only we can write.
-fn public_directory() -> std::io::Result<tempfile::TempDir> {
-    let mut places = [std::env::temp_dir(), "/tmp".into(), "/dev/shm".into(), "/var/tmp".into()];
+fn public_directory(environment: &Environment) -> std::io::Result<tempfile::TempDir> {
+    let mut places = ["/tmp", "/dev/shm", "/var/tmp"].map(PathBuf::from).to_vec();
+    if let Some(chosen) = environment.non_empty(variables::TEMPORARY) {
+        places.insert(0, chosen.to_path());
+    }
     places.sort_by_key(|place| !is_public(place));
     let mut builder = tempfile::Builder::new();
-    builder.prefix("picocl-diag-").permissions(PermissionsExt::from_mode(0o700));
+    builder.prefix(DIRECTORY_PREFIX).permissions(PermissionsExt::from_mode(0o700));
     let directory = places.iter().find_map(|place| builder.tempdir_in(place).ok());
     let directory = directory.ok_or(std::io::ErrorKind::ReadOnlyFilesystem)?;
     fs::set_permissions(directory.path(), PermissionsExt::from_mode(0o755))?;

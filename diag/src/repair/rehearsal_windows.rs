@@ -2,16 +2,16 @@
 //! repair would register is loaded in its place, ahead of every driver that works.
 
 use super::plan::{Plan, Step};
-use crate::evidence::Evidence;
-use crate::probe::Prober;
-use crate::probe::plan::driver_job;
-use crate::probe::protocol::{Job, Task};
 use anyhow::Result;
+use picocl_diag_inspect::Inspector;
+use picocl_diag_inspect::jobs;
+use picocl_diag_model::evidence::Evidence;
+use picocl_diag_model::job::{Job, Task};
 
 /// Leaves in the plan only the steps that, made together, lose no device.
-pub fn sift(plan: &mut Plan, evidence: &Evidence, prober: &Prober) -> Result<()> {
+pub fn sift(plan: &mut Plan, evidence: &Evidence, inspector: &Inspector) -> Result<()> {
     for step in std::mem::take(&mut plan.steps) {
-        match loss(plan, &step, evidence, prober)? {
+        match loss(plan, &step, evidence, inspector)? {
             Some(loss) => plan.refuse(&step, &format!("in a rehearsal, {loss}")),
             None => plan.steps.push(step),
         }
@@ -19,16 +19,22 @@ pub fn sift(plan: &mut Plan, evidence: &Evidence, prober: &Prober) -> Result<()>
     Ok(())
 }
 
-fn loss(plan: &Plan, step: &Step, evidence: &Evidence, prober: &Prober) -> Result<Option<String>> {
+fn loss(
+    plan: &Plan,
+    step: &Step,
+    evidence: &Evidence,
+    inspector: &Inspector,
+) -> Result<Option<String>> {
     if step.changes.iter().all(|change| change.registers().is_none()) {
         return Ok(None);
     }
     let changes = plan.steps.iter().chain([step]).flat_map(|step| &step.changes);
-    let company: Vec<_> = changes.filter_map(|change| change.registers()).map(Into::into).collect();
+    let new_drivers: Vec<_> =
+        changes.filter_map(|change| change.registers()).map(Into::into).collect();
     for (driver, alone) in evidence.runs() {
         if alone.is_healthy() && evidence.effective(driver).next().is_some() {
-            let job = driver_job(&evidence.facts, &driver.library, Task::Check);
-            if !prober.run(&Job { company: company.clone(), ..job })?.is_healthy() {
+            let job = jobs::for_driver(evidence, &driver.library, Task::Check);
+            if !inspector.run(&Job { loaded_first: new_drivers.clone(), ..job })?.is_healthy() {
                 return Ok(Some(format!("{} stopped working", driver.label())));
             }
         }

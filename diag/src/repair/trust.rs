@@ -2,11 +2,18 @@
 
 use crate::text::shown;
 use anyhow::{Result, bail};
+use picocl_diag_model::subject::Environment;
 use std::path::{Path, PathBuf};
+
+/// The part of a library's path through which someone else could replace it.
+#[cfg(unix)]
+pub fn weak_point_of_library(path: &Path, _: &Environment) -> Option<PathBuf> {
+    weak_point(path)
+}
 
 /// The file, link or directory on the way to `path` that someone else controls.
 #[cfg(unix)]
-pub fn weak_point(path: &Path) -> Option<PathBuf> {
+fn weak_point(path: &Path) -> Option<PathBuf> {
     use std::os::unix::fs::MetadataExt;
     const MOST_LINKS: usize = 40;
     let us = rustix::process::geteuid().as_raw();
@@ -33,20 +40,18 @@ pub fn weak_point(path: &Path) -> Option<PathBuf> {
 
 /// The path itself, unless it is in a place that by default only administrators can change.
 #[cfg(windows)]
-pub fn weak_point(path: &Path) -> Option<PathBuf> {
-    let lower = |path: &Path| PathBuf::from(path.as_os_str().to_ascii_lowercase());
-    let real = lower(&dunce::canonicalize(path).unwrap_or(path.into()));
-    let is_under = |(variable, below): (&str, &str)| {
-        std::env::var_os(variable)
-            .is_some_and(|root| real.starts_with(lower(root.as_ref()).join(below)))
-    };
-    let guarded = [("SystemRoot", "system32"), ("ProgramFiles", ""), ("ProgramFiles(x86)", "")];
-    (!guarded.into_iter().any(is_under)).then(|| path.into())
+pub fn weak_point_of_library(path: &Path, environment: &Environment) -> Option<PathBuf> {
+    let real = picocl_diag_model::OsText::from(dunce::canonicalize(path).unwrap_or(path.into()));
+    let guarded = [("SYSTEMROOT", "system32"), ("PROGRAMFILES", ""), ("PROGRAMFILES(X86)", "")];
+    let is_guarded = guarded.into_iter().any(|(variable, below)| {
+        environment.non_empty(variable).is_some_and(|root| real.is_within(&root.join(below)))
+    });
+    if is_guarded { None } else { Some(path.into()) }
 }
 
 /// Makes the journals' directory if need be. Whoever can write a journal decides what an undo writes.
 #[cfg(unix)]
-pub fn make_private(directory: &Path) -> Result<()> {
+pub fn make_private(directory: &Path, _is_default: bool) -> Result<()> {
     use std::os::unix::fs::DirBuilderExt;
     vet_journals(directory)?;
     Ok(std::fs::DirBuilder::new().mode(0o700).recursive(true).create(directory)?)
@@ -54,7 +59,7 @@ pub fn make_private(directory: &Path) -> Result<()> {
 
 /// Makes the journals' directory if need be. Whoever can write a journal decides what an undo writes.
 #[cfg(windows)]
-pub fn make_private(directory: &Path) -> Result<()> {
+pub fn make_private(directory: &Path, is_default: bool) -> Result<()> {
     use super::access;
     if !directory.try_exists()? {
         std::fs::create_dir_all(directory.parent().unwrap_or(directory))?;
@@ -64,7 +69,7 @@ pub fn make_private(directory: &Path) -> Result<()> {
         }
     }
     // Every user may add files to a directory that has the rights of `ProgramData`.
-    let is_ours = directory == super::journal::default_directory() && !directory.is_symlink();
+    let is_ours = is_default && !directory.is_symlink();
     if is_ours && !access::outsiders(directory)?.own_it {
         access::protect(directory)?;
     }

@@ -1,15 +1,15 @@
 //! The result of `diag bench`.
 
-use super::{Finding, SCHEMA};
-use crate::probe::record::{self, TestState};
-use crate::probe::tour::Tour;
+use picocl_diag_inspect::Tour;
+use picocl_diag_model::report::{Finding, Host, SCHEMA};
+use picocl_diag_model::run::{self, TestState};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Bench {
     pub schema: u32,
-    pub host: super::Host,
+    pub host: Host,
     pub seconds: f64,
     pub devices: Vec<Device>,
     pub findings: Vec<Finding>,
@@ -59,7 +59,7 @@ impl Bench {
             .collect();
         Self {
             schema: SCHEMA,
-            host: super::Host::new(&tour.evidence.facts.host),
+            host: picocl_diag_rules::report::host(&tour.evidence),
             seconds,
             devices,
             findings,
@@ -68,7 +68,7 @@ impl Bench {
 }
 
 impl Device {
-    fn new(index: String, driver: String, device: &record::Device) -> Self {
+    fn new(index: String, driver: String, device: &run::Device) -> Self {
         let (name, driver_version) = (device.name.clone(), device.driver_version.clone());
         let mut this = Self { index, name, driver, driver_version, ..Self::default() };
         for test in &device.tests {
@@ -86,10 +86,18 @@ impl Device {
                             settings: figure.settings.clone(),
                         },
                     );
-                    this.launch = figure.launch.as_ref().map(Launch::new).or(this.launch);
+                    if let Some(timing) = &figure.launch {
+                        this.launch = Some(Launch::new(timing));
+                    }
                 }
-                TestState::Skipped(reason) => drop(this.skipped.insert(key, reason.clone())),
-                _ => this.failed.extend(test.fault().map(|fault| (key, fault))),
+                TestState::Skipped(reason) => {
+                    this.skipped.insert(key, reason.clone());
+                }
+                _ => {
+                    if let Some(fault) = test.fault() {
+                        this.failed.insert(key, fault);
+                    }
+                }
             }
         }
         this
@@ -97,7 +105,7 @@ impl Device {
 }
 
 impl Launch {
-    fn new(timing: &record::Timing) -> Self {
+    fn new(timing: &run::Timing) -> Self {
         let stamps = timing.kernel_nanos().and(timing.stamps.clone()).ok();
         Self {
             device_ns: stamps.map(|stamps| stamps.map(|stamp| stamp - stamps[0])),

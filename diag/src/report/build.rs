@@ -1,8 +1,8 @@
 //! The result of `diag build`.
 
-use super::{Finding, SCHEMA, Status};
-use crate::probe::record::KernelFacts;
-use crate::probe::tour::Tour;
+use picocl_diag_inspect::Tour;
+use picocl_diag_model::report::{Finding, SCHEMA, Status};
+use picocl_diag_model::run::KernelFacts;
 use serde::{Serialize, Serializer};
 
 #[derive(Debug, Serialize)]
@@ -33,33 +33,24 @@ fn as_lines<S: Serializer>(text: &str, serializer: S) -> Result<S::Ok, S::Error>
 }
 
 impl Build {
-    pub fn new(tour: &Tour, mut findings: Vec<Finding>) -> Self {
-        let devices = tour.chosen().map(|(index, stop, device)| {
-            let reason =
-                device.built.as_ref().map_or(Some("the driver broke down".into()), |built| {
-                    built.error.as_ref().map(|error| error.message.clone())
-                });
-            let (status, built) = (
-                if reason.is_none() { Status::Pass } else { Status::Fail },
-                device.built.clone().unwrap_or_default(),
-            );
-            Device {
+    pub fn new(tour: &Tour, findings: Vec<Finding>) -> Self {
+        let mut devices = Vec::new();
+        for (index, stop, device) in tour.chosen() {
+            let reason = match &device.built {
+                Some(built) => built.error.as_ref().map(|error| error.message.clone()),
+                None => Some("the driver broke down".into()),
+            };
+            let built = device.built.clone().unwrap_or_default();
+            devices.push(Device {
                 index,
                 name: device.name.clone(),
                 driver: tour.library(stop),
-                status,
+                status: if reason.is_none() { Status::Pass } else { Status::Fail },
                 reason,
                 log: built.log,
                 kernels: built.kernels,
-            }
-        });
-        // A compiler that stumbles over one file is no reason to switch its driver off.
-        for finding in
-            findings.iter_mut().filter(|finding| finding.message.contains("clBuildProgram"))
-        {
-            finding.fix = "If `diag check` passes, cut the file down to the part that triggers this, and report it to the vendor.".into();
-            finding.commands.clear();
+            });
         }
-        Self { schema: SCHEMA, devices: devices.collect(), binary_for: None, findings }
+        Self { schema: SCHEMA, devices, binary_for: None, findings }
     }
 }

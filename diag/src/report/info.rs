@@ -1,9 +1,9 @@
 //! The result of `diag info`.
 
-use super::Finding;
-use crate::probe::record::{Answer, CallError};
-use crate::probe::tour::{Stop, Tour};
-use crate::properties::{self, Group, Property, Value};
+use picocl_diag_inspect::properties::{self, Group, Property, Value};
+use picocl_diag_inspect::{Stop, Tour};
+use picocl_diag_model::report::Finding;
+use picocl_diag_model::run::{Answer, CallError};
 
 pub struct Info {
     pub loader: Option<(String, Vec<Row>)>,
@@ -44,74 +44,74 @@ impl Info {
         is_selective: bool,
         findings: Vec<Finding>,
     ) -> Self {
-        let opened = tour.evidence.application.as_ref().and_then(|run| run.opened.as_ref());
-        let loader = tour.evidence.facts.loader().zip(opened);
-        let loader = loader.map(|(loader, opened)| {
-            (
-                crate::text::shown(loader.library.label()),
-                rows(properties::LOADER, &opened.answers, filters),
-            )
-        });
-        let platforms = tour.stops.iter().map(|stop| Platform::new(tour, stop, filters));
-        Self {
-            loader,
-            platforms: platforms
-                .filter(|platform| !is_selective || !platform.devices.is_empty())
-                .collect(),
-            findings,
+        let opened = tour.evidence.view.as_ref().and_then(|run| run.opened.as_ref());
+        let loader = match (tour.evidence.facts.loader(), opened) {
+            (Some(loader), Some(opened)) => {
+                let path = loader.library.label().to_string();
+                Some((path, rows(properties::LOADER, &opened.answers, filters)))
+            }
+            _ => None,
+        };
+        let mut platforms: Vec<_> =
+            tour.stops.iter().map(|stop| Platform::new(tour, stop, filters)).collect();
+        if is_selective {
+            platforms.retain(|platform| !platform.devices.is_empty());
         }
+        Self { loader, platforms, findings }
     }
 }
 
 impl Platform {
     fn new(tour: &Tour, stop: &Stop, filters: &[String]) -> Self {
         let (evidence, platform) = (&tour.evidence, &stop.platform);
-        let entries = stop
-            .driver
-            .into_iter()
-            .flat_map(|driver| evidence.effective(&evidence.drivers[driver]));
-        let chosen = platform.devices.iter().enumerate().filter(|(_, device)| device.chosen);
-        let suffix = rows(properties::PLATFORM, &platform.answers, &["ICD_SUFFIX".into()])
-            .pop()
-            .and_then(|row| row.value.ok());
+        let mut registrations = Vec::new();
+        if let Some(index) = stop.driver {
+            let entries = evidence.effective(&evidence.drivers[index]);
+            registrations.extend(entries.map(|entry| entry.source.to_string()));
+        }
+        let mut devices = Vec::new();
+        for (number, device) in platform.devices.iter().enumerate() {
+            if device.chosen {
+                let rows = rows(properties::DEVICE, &device.answers, filters);
+                devices.push(Device { number, name: device.name.clone(), rows });
+            }
+        }
+        let suffix =
+            match rows(properties::PLATFORM, &platform.answers, &["ICD_SUFFIX".into()]).pop() {
+                Some(Row { value: Ok(Value::Text(suffix)), .. }) => suffix,
+                _ => format!("P{}", stop.number),
+            };
         Self {
             number: stop.number,
             name: platform.name.clone(),
             library: tour.library(stop),
-            registrations: entries.map(|entry| entry.source.to_string()).collect(),
-            suffix: if let Some(Value::Text(suffix)) = suffix {
-                suffix
-            } else {
-                format!("P{}", stop.number)
-            },
+            registrations,
+            suffix,
             rows: rows(properties::PLATFORM, &platform.answers, filters),
             device_count: platform.devices.len(),
-            devices: chosen
-                .map(|(number, device)| Device {
-                    number,
-                    name: device.name.clone(),
-                    rows: rows(properties::DEVICE, &device.answers, filters),
-                })
-                .collect(),
+            devices,
         }
     }
 }
 
+/// A row for each property of these groups that was answered and that passes the filters.
 fn rows(groups: &'static [Group], answers: &[Answer], filters: &[String]) -> Vec<Row> {
-    let all = groups
-        .iter()
-        .flat_map(|group| group.properties.iter().map(|property| (group.title, property)));
-    let row = |(group, property): (_, &'static Property)| {
-        let bytes = answers.iter().find(|answer| answer.name == property.name)?.bytes.as_ref();
-        let misfit = |size| CallError {
-            call: None,
-            status: None,
-            message: format!("an answer of {size} bytes does not fit its type"),
-        };
-        let value = bytes
-            .map_err(Clone::clone)
-            .and_then(|bytes| property.kind.decode(bytes).ok_or_else(|| misfit(bytes.len())));
-        Some(Row { group, property, value })
-    };
-    all.filter(|(_, property)| property.is_among(filters)).filter_map(row).collect()
+    let mut rows = Vec::new();
+    for group in groups {
+        for property in group.properties.iter().filter(|property| property.is_among(filters)) {
+            if let Some(answer) = answers.iter().find(|answer| answer.name == property.name) {
+                rows.push(Row { group: group.title, property, value: decode(property, answer) });
+            }
+        }
+    }
+    rows
+}
+
+fn decode(property: &Property, answer: &Answer) -> Result<Value, CallError> {
+    let bytes = answer.bytes.clone()?;
+    property.kind.decode(&bytes).ok_or_else(|| CallError {
+        call: None,
+        status: None,
+        message: format!("an answer of {} bytes does not fit its type", bytes.len()),
+    })
 }

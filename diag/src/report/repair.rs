@@ -1,7 +1,7 @@
 //! The result of `diag fix`.
 
-use super::{Report, SCHEMA};
 use crate::repair::Change;
+use picocl_diag_model::report::{Report, SCHEMA};
 use serde::Serialize;
 
 #[derive(Debug, Serialize)]

@@ -9,23 +9,16 @@ mod options;
 pub use options::Options;
 
 use crate::files::{self, read_text_bytes};
-use crate::probe::protocol::Source;
 use crate::text::shown;
 use anyhow::{Result, ensure};
-use std::borrow::Cow;
+use picocl_diag_inspect::source_names::{HEADER_ALIAS, MACROS, MAIN_ALIAS};
+use picocl_diag_model::job::Source;
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 /// The most bytes in a file and all that it includes.
 const LIMIT: u64 = 16 << 20;
-
-/// What a compiler that ignores `#line` calls the main file, and how its name for a header starts.
-const MAIN_ALIAS: &str = "<kernel>";
-const HEADER_ALIAS: &str = "./picocl-include-";
-
-/// The header that defines the macros which cannot be options.
-const MACROS: &str = "picocl-macros.h";
 
 struct Includes {
     directories: Vec<PathBuf>,
@@ -68,41 +61,8 @@ pub fn read(file: &Path, options: &Options, output: Option<&Path>) -> Result<Sou
     Ok(Source { text, headers, aliases, options, export: output.is_some() })
 }
 
-/// Puts the user's names and line numbers into the log of a compiler that ignores `#line`, as
-/// NVIDIA's does.
-pub struct UsersNames<'s> {
-    /// For each alias, the user's name and how many lines were put before the user's first.
-    files: HashMap<&'s str, (&'s str, usize)>,
-}
-
-impl<'s> UsersNames<'s> {
-    pub fn new(source: &'s Source) -> Self {
-        let has_macros = source.headers.iter().any(|(name, _)| name == MACROS);
-        let mut files = HashMap::new();
-        for (alias, name) in &source.aliases {
-            let added = if has_macros && alias == MAIN_ALIAS { 2 } else { 1 };
-            files.insert(alias.as_str(), (name.as_str(), added));
-        }
-        Self { files }
-    }
-
-    /// The line as the user should see it.
-    pub fn restore<'l>(&self, line: &'l str) -> Cow<'l, str> {
-        self.restored(line).map_or(line.into(), Cow::Owned)
-    }
-
-    fn restored(&self, line: &str) -> Option<String> {
-        let start = line.find(MAIN_ALIAS).or_else(|| line.find(HEADER_ALIAS))?;
-        let (alias, after) = line[start..].split_once(':')?;
-        let (number, rest) = after.split_once(':')?;
-        let (name, added) = self.files.get(alias)?;
-        let number = number.parse::<usize>().ok()?.saturating_sub(*added);
-        Some(format!("{}{name}:{number}:{rest}", &line[..start]))
-    }
-}
-
 fn plain_name(index: usize) -> String {
-    format!("picocl-include-{index}.h")
+    format!("{}{index}.h", HEADER_ALIAS.trim_start_matches("./"))
 }
 
 /// The text with each byte that is not UTF-8 as an octal escape. In a literal that means the same

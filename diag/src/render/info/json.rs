@@ -1,9 +1,9 @@
 //! The properties with their real types, under their names in the OpenCL headers.
 
 use super::dotted;
-use crate::properties::Value;
-use crate::report::SCHEMA;
 use crate::report::info::{Info, Platform, Row};
+use picocl_diag_inspect::properties::Value;
+use picocl_diag_model::report::SCHEMA;
 use serde_json::{Value as Json, json};
 
 pub fn report(info: &Info) -> Json {

@@ -1,53 +1,41 @@
 //! clinfo's `--raw` and `--list` lines, so that scripts which read those keep working.
 
-use crate::properties::Value;
 use crate::report::info::{Info, Row};
-use std::fmt::Write;
+use picocl_diag_inspect::properties::Value;
 
 /// `is_whole` is false when devices or properties were picked, and the counts are then left out.
 pub fn properties(info: &Info, is_whole: bool, is_filtered: bool) -> String {
     let mut out = String::new();
     let width = info.platforms.iter().map(|platform| platform.suffix.len() + 6).max().unwrap_or(0);
-    let write_rows = |out: &mut String, prefix: &str, width: usize, rows: &[Row]| {
-        rows.iter().for_each(|row| {
-            _ = writeln!(out, "{prefix:width$}  {:46}  {}", row.property.name, value(row))
-        });
-    };
     let gap = if is_filtered { "" } else { "\n" };
     if is_whole {
-        let _ = writeln!(out, "{:48}  {}", "#PLATFORMS", info.platforms.len());
+        out += &format!("{:48}  {}\n", "#PLATFORMS", info.platforms.len());
     }
     for platform in &info.platforms {
-        write_rows(&mut out, "", 0, &platform.rows);
+        out += &lines("", &platform.rows);
         out += gap;
     }
     for platform in &info.platforms {
-        let prefix = format!("[{}/*]", platform.suffix);
-        write_rows(
-            &mut out,
-            &prefix,
-            width,
-            platform
-                .rows
-                .get(..1)
-                .filter(|rows| rows[0].property.name == "CL_PLATFORM_NAME")
-                .unwrap_or_default(),
-        );
+        let prefix = |device: &str| format!("{:width$}", format!("[{}/{device}]", platform.suffix));
+        if platform.rows.first().is_some_and(|row| row.property.name == "CL_PLATFORM_NAME") {
+            out += &lines(&prefix("*"), &platform.rows[..1]);
+        }
         if is_whole {
-            let _ = writeln!(out, "{prefix:width$}{:48}  {}", "#DEVICES", platform.device_count);
+            out += &format!("{}{:48}  {}\n", prefix("*"), "#DEVICES", platform.device_count);
         }
         for device in &platform.devices {
-            write_rows(
-                &mut out,
-                &format!("[{}/{}]", platform.suffix, device.number),
-                width,
-                &device.rows,
-            );
+            out += &lines(&prefix(&device.number.to_string()), &device.rows);
             out += gap;
         }
     }
-    info.loader.iter().for_each(|(_, rows)| write_rows(&mut out, "[OCLICD/*] ", 0, rows));
+    if let Some((_, rows)) = &info.loader {
+        out += &lines("[OCLICD/*] ", rows);
+    }
     out
+}
+
+fn lines(prefix: &str, rows: &[Row]) -> String {
+    rows.iter().map(|row| format!("{prefix}  {:46}  {}\n", row.property.name, value(row))).collect()
 }
 
 pub fn list(info: &Info, is_raw: bool) -> String {
@@ -62,7 +50,7 @@ pub fn list(info: &Info, is_raw: bool) -> String {
         for (device, place) in platform.devices.iter().zip(1..) {
             let branch = if place == platform.devices.len() { '`' } else { '+' };
             let start = if is_raw { format!("{number}.") } else { format!(" {branch}-- Device #") };
-            let _ = writeln!(out, "{start}{}: {}", device.number, device.name);
+            out += &format!("{start}{}: {}\n", device.number, device.name);
         }
     }
     out

@@ -1,10 +1,10 @@
 //! The properties in groups, with units and with flags in words.
 
 use super::dotted;
-use crate::properties::{Names, Unit, Value};
 use crate::render::style::{ACCENT, FAINT, STRONG, paint};
 use crate::report::info::{Info, Row};
-use crate::text::bytes;
+use picocl_diag_inspect::properties::{Names, Unit, Value};
+use picocl_diag_model::text::bytes;
 
 const LABEL_WIDTH: usize = 34;
 const VALUE_WIDTH: usize = 62;
@@ -78,10 +78,12 @@ fn in_words(name: &str, set: Names) -> String {
     let is_common = |&index: &usize| {
         set.iter().all(|(_, other)| other.split('_').nth(index) == Some(words[index]))
     };
-    let words = &words[(0..words.len() - 1)
-        .take_while(is_common)
-        .count()
-        .min(if set.len() > 1 { usize::MAX } else { 3 })..];
+    let mut common = (0..words.len() - 1).take_while(is_common).count();
+    // A name that is alone in its set has all its words in common with itself.
+    if set.len() <= 1 {
+        common = common.min(3);
+    }
+    let words = &words[common..];
     let words = words.iter().filter(|word| !["KHR", "EXT", "INTEL", "ARM"].contains(word));
     words.map(|word| word.to_lowercase()).collect::<Vec<_>>().join(" ")
 }

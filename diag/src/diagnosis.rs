@@ -1,0 +1,54 @@
+//! The two halves of a diagnosis: gathering evidence, and judging it.
+
+use anyhow::Result;
+use picocl_diag_inspect::Inspector;
+use picocl_diag_model::report::Report;
+use picocl_diag_model::text::printable;
+use picocl_diag_model::{Evidence, Finding, Subject};
+use picocl_diag_rules::knowledge::KNOWLEDGE;
+use picocl_diag_rules::{self as rules, Suppressed};
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+/// Evidence, and what the rules make of it.
+pub struct Diagnosis {
+    pub evidence: Evidence,
+    pub findings: Vec<Finding>,
+    pub report: Report,
+}
+
+/// A new inspector, whose limit for all its jobs together starts now.
+pub fn inspector(subject: &Subject, timeout: Duration) -> Inspector {
+    Inspector::new(subject.clone(), &KNOWLEDGE, timeout)
+}
+
+/// Inspects the machine or an image, and tries every experiment that the rules ask for.
+pub fn gather(inspector: &Inspector, image: Option<&Path>, thorough: bool) -> Result<Evidence> {
+    let started = Instant::now();
+    let mut evidence = inspector.inspect(image, thorough)?;
+    loop {
+        let experiments = rules::experiments(&evidence);
+        if experiments.is_empty() {
+            break;
+        }
+        inspector.try_out(&mut evidence, experiments)?;
+    }
+    let changed_files = rules::changed_files(&evidence);
+    inspector.add_footing(&mut evidence, changed_files);
+    evidence.elapsed = started.elapsed();
+    Ok(evidence)
+}
+
+impl Diagnosis {
+    /// Judges the evidence. It runs nothing and reads nothing.
+    pub fn of(evidence: Evidence) -> Self {
+        let judgement = rules::judge(&evidence);
+        for Suppressed { finding, by } in &judgement.suppressed {
+            let Finding { code, subject, message, .. } = finding;
+            let candidate = printable(format!("{code} {subject}: {message}"));
+            log::info!("suppressed, because {by} explains it: {candidate}");
+        }
+        let report = rules::report::of(&evidence, &judgement.findings);
+        Self { evidence, findings: judgement.findings, report }
+    }
+}

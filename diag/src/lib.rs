@@ -1,0 +1,79 @@
+//! The `diag` program: its commands, its repairs and its formats.
+//!
+//! Data flows one way. `picocl-diag-inspect` gathers *evidence* about a *subject*, or [`saved`]
+//! reads it from a file. `picocl-diag-rules` turns it into findings and a report, and `render`
+//! shows that. The public items are for tests and fuzzers, and may change in any release.
+
+pub mod anonymous;
+mod cli;
+mod commands;
+mod diagnosis;
+mod files;
+mod fleet;
+mod gate;
+mod measurements;
+mod redact;
+mod render;
+mod repair;
+mod report;
+pub mod saved;
+mod sources;
+mod text;
+
+use anyhow::Result;
+use clap::Parser;
+use cli::{Cli, Command, Format};
+use picocl_diag_inspect::{child_main, is_child, this_process};
+use picocl_diag_model::text::printable;
+use std::io::Write;
+use std::process::ExitCode;
+
+const FOUND_ERRORS: u8 = 1;
+const DIAG_FAILED: u8 = 2;
+
+/// Runs the program with this process's arguments.
+pub fn main() -> ExitCode {
+    let outcome = if is_child() { child_main().map(|()| true) } else { run(Cli::parse()) };
+    match outcome {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => FOUND_ERRORS.into(),
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "diag: {}", printable(format!("{error:#}")));
+            DIAG_FAILED.into()
+        }
+    }
+}
+
+/// Runs a command, and returns whether all was well. This is the one place that makes a subject.
+fn run(cli: Cli) -> Result<bool> {
+    start_log(cli.common.verbose);
+    let (command, mut common) = cli.into_command()?;
+    // Markdown is for pasting into a public place.
+    common.anonymous |= common.format == Format::Markdown;
+    let common = &common;
+    match &command {
+        Command::Check(options) => match &options.replay {
+            Some(file) => commands::check::replay(file, options, common),
+            None => commands::check::run(&this_process(), options, common),
+        },
+        Command::Info(options) => commands::info::run(&this_process(), options, common),
+        Command::Build(options) => commands::build::run(&this_process(), options, common),
+        Command::Bench(options) => commands::bench::run(&this_process(), options, common),
+        Command::Fix(options) => commands::fix::run(&this_process(), options, common),
+        Command::Diff { before, after } => commands::diff::run(before, after, common),
+        Command::Summary { reports } => commands::summary::run(reports, common),
+        Command::Explain { code } => commands::explain::run(code.as_deref(), common),
+        #[cfg(feature = "manual")]
+        Command::Manual { directory } => commands::manual::run(directory),
+    }
+}
+
+fn start_log(verbosity: u8) {
+    let level = match verbosity {
+        0 => "warn",
+        1 => "info",
+        2 => "debug",
+        _ => "trace",
+    };
+    env_logger::Builder::from_env(env_logger::Env::new().default_filter_or(level)).init();
+}
