@@ -194,8 +194,9 @@ impl Redactor {
 
     /// Whether `name` stands for the account or host here, and is not some other use of the word.
     fn is_naming(&self, before: &str, name: &str, after: &str) -> bool {
-        let is_file_name = after.starts_with('.')
-            && names::has_extension(after.split(' ').next().unwrap_or_default());
+        let rest_of_word = || after.chars().take(scan::LONGEST_NAME).take_while(|&c| c != ' ');
+        let is_file_name =
+            after.starts_with('.') && names::has_extension(&String::from_iter(rest_of_word()));
         if after.starts_with(is_word_character) || is_file_name {
             return false;
         }
@@ -204,7 +205,7 @@ impl Redactor {
         }
         let before = before.trim_end_matches(['\'', '"', '`']);
         let ends_usermod =
-            after.trim_matches(['\'', '"']).is_empty() && before.contains("usermod ");
+            after.trim_start_matches(['\'', '"']).is_empty() && before.contains("usermod ");
         ends_usermod
             || after.starts_with('@')
             || NAMING_PHRASES.iter().any(|phrase| before.ends_with(phrase))

@@ -8,7 +8,7 @@ use std::ops::Range;
 const MOST_WORDS: usize = 4;
 
 /// The longest name in a file system.
-const LONGEST_NAME: usize = 255;
+pub const LONGEST_NAME: usize = 255;
 
 /// Knows the names that hold a space or punctuation, which would otherwise end a path.
 #[derive(Debug, Default)]

@@ -7,6 +7,7 @@ mod check;
 mod cross;
 mod dist;
 mod embedding;
+mod evidence;
 mod explain;
 mod fix;
 mod fleet;
