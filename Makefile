@@ -29,7 +29,7 @@ test-cross:
 # Release archives, .deb packages and the C library, in target/dist.
 dist:
 	tests/setup dist
-	packaging/dist
+	deploy/dist
 
 # Installs each kind of package outside the checkout, and runs it.
 test-dist: dist

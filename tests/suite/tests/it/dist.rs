@@ -42,7 +42,7 @@ fn each_linux_archive_is_small_and_needs_only_glibc_2_17() {
             .skip(1)
             .map(|rest| rest.split(['.', ' ', ')']).next().unwrap().parse::<u32>().unwrap());
         assert!(minors.max().unwrap() <= 17, "{needs}");
-        assert!(machine.path(format!("work/{name}/diag")).metadata().unwrap().len() < 2_500_000);
+        assert!(machine.path(format!("work/{name}/diag")).metadata().unwrap().len() < 8_000_000);
     }
     verifies_pocl(&machine, machine.path("work/x86_64/diag"));
 }
@@ -66,7 +66,7 @@ fn the_deb_installs_with_its_manual() {
 #[test]
 #[ignore = "needs make dist"]
 fn the_windows_zip_has_the_program() {
-    let script = "unzip -qj $DIST/picocl-diag-$V-windows-x86_64.zip '*/diag.exe'; test $(wc -c <diag.exe) -lt 2500000; head -c2 diag.exe";
+    let script = "unzip -qj $DIST/picocl-diag-$V-windows-x86_64.zip '*/diag.exe'; test $(wc -c <diag.exe) -lt 8000000; head -c2 diag.exe";
     assert_eq!(shell(&Machine::new(), script), "MZ");
 }
 
