@@ -87,9 +87,10 @@ fn raw_lines_equal_clinfos_on_real_drivers() {
 
 /// A GPU with every extension that brings a property, and an answer of its own for each key.
 fn every_vendors_device() -> Value {
-    let table =
-        std::fs::read_to_string(picocl_tests::repository().join("diag/src/properties/table.rs"))
-            .unwrap();
+    let table = std::fs::read_to_string(
+        picocl_tests::repository().join("diag/inspect/src/properties/table.rs"),
+    )
+    .unwrap();
     let extensions: BTreeSet<_> =
         table.split([' ', '"']).filter(|word| word.starts_with("cl_")).collect();
     let extensions = json!({ "text": Vec::from_iter(extensions).join(" ") });
