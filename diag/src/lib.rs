@@ -47,6 +47,8 @@ pub fn main() -> ExitCode {
 /// Runs a command, and returns whether all was well. This is the one place that makes a subject.
 fn run(cli: Cli) -> Result<bool> {
     start_log(cli.common.verbose);
+    #[cfg(unix)]
+    files::survive_size_limit();
     let (command, mut common) = cli.into_command()?;
     // Markdown is for pasting into a public place.
     common.anonymous |= common.format == Format::Markdown;

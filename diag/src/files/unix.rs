@@ -1,4 +1,4 @@
-//! What Unix adds to writing a user's file: names for descriptors, owners and attributes.
+//! What Unix adds to writing a user's file: names for descriptors, owners, attributes and a size limit.
 
 #![allow(unsafe_code)]
 
@@ -66,4 +66,12 @@ fn attributes(file: &File) -> io::Result<BTreeMap<OsString, Vec<u8>>> {
         attributes.insert(name, value);
     }
     Ok(attributes)
+}
+
+/// Makes a write past the limit on a file's size an error that can be cleaned up after. A handler
+/// is not inherited by children, as an ignored signal would be.
+pub fn survive_size_limit() {
+    extern "C" fn carry_on(_: libc::c_int) {}
+    // SAFETY: a handler must be async-signal-safe, and this one does nothing.
+    unsafe { libc::signal(libc::SIGXFSZ, carry_on as extern "C" fn(_) as libc::sighandler_t) };
 }

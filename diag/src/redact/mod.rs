@@ -145,7 +145,7 @@ impl Redactor {
     /// Whether one name of a path, in lower case, can stay.
     fn keeps(&self, name: &str, place: &Place, may_be_file: bool) -> bool {
         let parent = place.parents.last().map_or("", String::as_str);
-        let is_in_system = place.is_rooted && names::is_system_tree(&place.parents);
+        let is_in_system = place.is_rooted && names::is_chosen_by_system(&place.parents, name);
         let is_identity = self.identities.iter().any(|(identity, _)| identity == name);
         if names::is_generic(name) {
             true

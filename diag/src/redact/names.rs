@@ -39,9 +39,17 @@ const EXTENSIONS: &str = "a bak bat bc bin c cc cfg cl cmd conf cpp csv cu dat d
     dylib exe gz h hpp icd inc inf ini json ko lay lib ll lock log md o old orig pch ptx py rs \
     rules s service sh so sock spv sys tar tmp toml txt xclbin xml yaml yml zip";
 
-/// Trees that the system and its packages fill.
-const SYSTEM_TREES: &str = "bin boot dev etc lib odm proc sbin sys system vendor windows usr/bin \
-    usr/include usr/lib usr/libexec usr/sbin usr/share";
+/// Trees in which the system chooses every name.
+const SYSTEM_TREES: &str = "dev proc sys windows";
+
+/// Trees that packages fill. Anyone with root may add a directory there, under any name.
+const PACKAGE_TREES: &str = "bin boot etc lib odm sbin system vendor usr/bin usr/include usr/lib \
+    usr/libexec usr/sbin usr/share";
+
+/// Directories and files that distributions put in those trees.
+const PACKAGED: &str = "alternatives clc dri drirc.d egl firmware fstab gallium-pipe gconv group \
+    locale localtime modprobe.d modules os-release passwd security selinux systemd terminfo udev \
+    zoneinfo";
 
 /// Where a product gets a tree of its own.
 const INSTALL_ROOTS: [&str; 4] = ["opt", "usr/local", "program files", "program files (x86)"];
@@ -108,16 +116,22 @@ pub fn is_install_root(parents: &[String]) -> bool {
     parents.len() <= 2 && INSTALL_ROOTS.contains(&parents.join("/").as_str())
 }
 
-/// Whether the system or a product chose all names under these directories, counted from the root.
-pub fn is_system_tree(parents: &[String]) -> bool {
+/// Whether the system or a product chose this name, under these directories counted from the root.
+pub fn is_chosen_by_system(parents: &[String], name: &str) -> bool {
     let is_open_to_users = matches!(
         parents,
         [top, next, ..] if top == "dev" && next == "shm" || top == "windows" && next == "temp"
     );
-    let starts_tree = |depth: usize| {
-        let top = &parents[..depth];
-        is_in(SYSTEM_TREES, stem(&top.join("/")))
-            || is_install_root(&top[..depth - 1]) && is_product(&top[depth - 1])
+    let starts_with = |trees: &str| {
+        (1..=parents.len().min(2)).any(|depth| is_in(trees, stem(&parents[..depth].join("/"))))
     };
-    !is_open_to_users && (1..=parents.len().min(3)).any(starts_tree)
+    if starts_with(SYSTEM_TREES) {
+        return !is_open_to_users;
+    }
+    if starts_with(PACKAGE_TREES) {
+        let is_known = |name: &str| is_product(name) || is_in(PACKAGED, name);
+        return is_known(name) || parents.iter().any(|parent| is_known(parent));
+    }
+    let is_products_root = |at: usize| is_install_root(&parents[..at]) && is_product(&parents[at]);
+    (0..parents.len()).any(is_products_root)
 }

@@ -23,6 +23,8 @@ fn every_directory_that_someone_named_is_replaced() {
         ("-I/aa/bb ../aa/k.h:3: ~bob/lib", "-I/dir1/dir2 ../dir1/k.h:3: dir3/lib"),
         ("/usr/lib/../../bob/x.so /dev/shm/bob", "/usr/lib/../../dir1/x.so /dev/shm/dir1"),
         ("/usr/lib/alice/libx.so", "/usr/lib/dir1/libx.so"),
+        ("/usr/lib/acme/libx.so /etc/acme", "/usr/lib/dir1/libx.so /etc/dir1"),
+        ("/etc/OpenCL/vendors/~bob/x.so", "/etc/OpenCL/vendors/dir1/x.so"),
         (r"C:\Users\Bob\x.dll;c:\users\BOB", r"C:\Users\dir1\x.dll;c:\users\dir1"),
         (r"\\files\team\x.dll \\?\D:\team\x.dll", r"\\dir1\dir2\x.dll \\?\D:\dir2\x.dll"),
     ];

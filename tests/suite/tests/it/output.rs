@@ -123,6 +123,12 @@ fn a_full_disk_leaves_the_old_contents() {
 }
 
 #[test]
+fn a_limit_on_file_size_leaves_the_old_contents() {
+    let script = r#"echo old > report; (ulimit -f 0; "$0" -o report) || echo $?; cat report; ls -A"#;
+    assert_eq!(shell(&healthy(), script), "2\nold\nreport\n");
+}
+
+#[test]
 fn a_check_does_not_write_over_the_install() {
     let machine = healthy();
     for name in ["vendors/a.icd", "lib/liba.so"] {

@@ -10,6 +10,12 @@ const CUSTOMARY: [&str; 5] = ["/mnt", "/media", "/run/media", "/net", "/nfs"];
 /// Directories that are empty on many machines, with nothing meant to be mounted on them.
 const OFTEN_EMPTY: [&str; 4] = ["/opt", "/tmp", "/var/tmp", "/dev/shm"];
 
+/// What a locked home shows of itself under eCryptfs.
+const LOCKED_HOME_SIGNS: [&str; 2] = [".Private", "Access-Your-Private-Data.desktop"];
+
+/// How systemd-homed ends the name of the storage that it mounts at a home.
+const HOME_STORAGE_ENDINGS: [&str; 2] = ["home", "homedir"];
+
 pub struct Mounts<'a> {
     root: &'a Root,
     /// The places where something is meant to be mounted, and is not now.
@@ -50,12 +56,26 @@ impl<'a> Mounts<'a> {
         if let Some(place) = places.find(|place| missing.starts_with(place)) {
             return Some(place.into());
         }
+        if let Some(home) = missing.ancestors().find(|part| self.is_locked_home(part)) {
+            return Some(home.into());
+        }
         // A bare mount point is an empty directory, but so is the `lib` of a removed driver.
         let nearest = missing.ancestors().find(|part| self.root.exists(part))?;
         let is_empty = self.root.list(nearest).is_ok_and(|names| names.is_empty());
         let is_lib = nearest.file_name()?.as_encoded_bytes().starts_with(b"lib");
         let is_usual = is_lib || OFTEN_EMPTY.iter().any(|usual| nearest == Path::new(usual));
         (is_empty && !is_usual).then(|| nearest.into())
+    }
+
+    /// Whether this is an encrypted home, which is mounted only while its owner is logged in.
+    fn is_locked_home(&self, directory: &Path) -> bool {
+        let has_storage = |ending: &&str| {
+            let mut storage = directory.as_os_str().to_owned();
+            storage.push(format!(".{ending}"));
+            directory.parent() == Some(Path::new("/home")) && self.root.exists(storage)
+        };
+        LOCKED_HOME_SIGNS.iter().any(|sign| self.root.has_name(&directory.join(sign)))
+            || HOME_STORAGE_ENDINGS.iter().any(has_storage)
     }
 }
 

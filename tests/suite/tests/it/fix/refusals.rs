@@ -86,7 +86,12 @@ fn an_entry_below_a_share_that_is_not_mounted_stays() {
         paste_all(machine, &machine.check());
         assert_eq!(vendors(machine), original);
     };
-    for share in ["/opt/staged/bare", "/opt/staged/declared", "/opt/staged/current", "/mnt/apps"] {
+    machine.write("homes/ann/README.txt", "This home is locked.");
+    machine.link("homes/ann/.Private", "/home/.ecryptfs/ann/.Private");
+    machine.write("homes/bob.home", "");
+    machine.mount("homes", "/home");
+    let shares = ["/opt/staged/bare", "/opt/staged/declared", "/opt/staged/current", "/mnt/apps"];
+    for share in shares.into_iter().chain(["/home/ann", "/home/bob"]) {
         let entry = machine.register("shared", format!("{share}/lib/libshared.so"));
         stays(&machine);
         std::fs::remove_file(&entry).unwrap();
