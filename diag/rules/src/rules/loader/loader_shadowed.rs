@@ -3,7 +3,7 @@
 use crate::fixes::{direct_proof, list_without, register};
 use crate::rules::prelude::*;
 use crate::rules::spares::{self, has_entry, is_needed};
-use picocl_diag_model::facts::{Loader, LoaderKind, Source, Standing};
+use picocl_diag_model::facts::{Entry, Loader, LoaderKind, Source, Standing};
 use picocl_diag_model::run::Version;
 
 pub const RULE: Rule = Rule {
@@ -132,6 +132,10 @@ fn with_fix<'c>(
         candidate.fix("Register the drivers for this loader too.", steps)
     } else if is_the_systems(loader) {
         candidate.fix("Install a current ICD loader in its place. On Windows, a GPU driver update brings one.", [])
+    } else if matches!(candidate.impact, Impact::Harmless) {
+        candidate.fix("Nothing, while programs work with it.", [])
+    } else if case.facts.entries.iter().any(|entry| is_ignored_by_next(case, entry)) {
+        candidate.fix("Register each driver in a file, since the next loader ignores the variable that names it. Then remove this copy.", [])
     } else if let (Some(variable), 2..) = (&loader.library.relies_on, loaders.len()) {
         let rest = list_without(case, variable, &loader.library.label().parent());
         candidate.fix("Take it off the search path.", [Action::Set(variable.clone(), rest)])
@@ -143,6 +147,14 @@ fn with_fix<'c>(
             [],
         )
     }
+}
+
+/// Whether this entry is an item of a variable that the next loader on the search path does not read.
+fn is_ignored_by_next(case: &Case<'_>, entry: &Entry) -> bool {
+    let (Source::Variable(name, _), Some(next)) = (&entry.source, case.facts.loaders.get(1)) else {
+        return false;
+    };
+    entry.standing == Standing::Read && !next.variables.contains(name)
 }
 
 /// Whether it is in the system's own library directory, where every program relies on it.
