@@ -124,7 +124,8 @@ fn a_full_disk_leaves_the_old_contents() {
 
 #[test]
 fn a_limit_on_file_size_leaves_the_old_contents() {
-    let script = r#"echo old > report; (ulimit -f 0; "$0" -o report) || echo $?; cat report; ls -A"#;
+    let script =
+        r#"echo old > report; (ulimit -f 0; "$0" -o report) || echo $?; cat report; ls -A"#;
     assert_eq!(shell(&healthy(), script), "2\nold\nreport\n");
 }
 

@@ -1,6 +1,6 @@
 //! The core and `diag` on Debian's Arm builds of PoCL and ocl-icd.
 
-use super::{build, cargo};
+use super::{assert_replays, build, cargo};
 use picocl_tests::{Machine, Outcome, real, run};
 use std::process::Command;
 
@@ -54,9 +54,18 @@ fn verifies_pocl(board: &Board) {
     machine.set("PICOCL_RUNNER", board.emulator).set("QEMU_LD_PREFIX", &root);
     machine.set("QEMU_SET_ENV", format!("LD_LIBRARY_PATH={}", libraries.display()));
     let mut command = machine.command(board.emulator);
-    command.arg(diag).args(["--format", "json", "--timeout", "200"]);
-    let outcome = Outcome::new(&mut command);
-    assert_eq!(outcome.expect(0, &[]).statuses("libpocl"), ["pass"]);
+    command.arg(&diag).args(["--format", "json", "--timeout", "200"]);
+    let evidence = machine.path("evidence.json");
+    let outcome = Outcome::new(command.arg("--save").arg(&evidence));
+    // The libraries for this processor are found only through LD_LIBRARY_PATH.
+    assert_eq!(outcome.expect(0, &["warning env-override"]).statuses("libpocl"), ["pass"]);
+    assert_replays(&evidence, &outcome);
+
+    // This PoCL then has no device, which takes an experiment to explain.
+    machine.set("POCL_DEVICES", "none");
+    let mut command = machine.command(board.emulator);
+    command.arg(&diag).args(["--format", "json", "--timeout", "200", "--save"]).arg(&evidence);
+    assert_replays(&evidence, Outcome::new(&mut command).expect(1, &["error devices-disabled"]));
 }
 
 #[test]

@@ -6,8 +6,8 @@ mod windows_endings;
 mod windows_fix;
 mod wine;
 
-use picocl_tests::{repository, run};
-use std::path::PathBuf;
+use picocl_tests::{Machine, Outcome, repository, run};
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Cargo for another target.
@@ -21,4 +21,12 @@ fn cargo(target: &str, command: &str) -> Command {
 fn build(target: &str, packages: &[&str]) -> PathBuf {
     run(cargo(target, "build").args(packages.iter().flat_map(|name| ["-p", name])));
     repository().join("target/cross").join(target).join("debug")
+}
+
+/// Asserts that the evidence which another system saved gives the same report on this one.
+#[track_caller]
+fn assert_replays(evidence: &Path, original: &Outcome) {
+    let here = Machine::new();
+    let copy = here.write("evidence.json", std::fs::read(evidence).unwrap());
+    assert_eq!(here.json(&["--replay", copy.to_str().unwrap()]).json, original.json);
 }

@@ -84,7 +84,13 @@ impl Wine {
     pub fn json(&self, arguments: &[&str]) -> Outcome {
         let mut command = self.command();
         command.arg(r"C:\vendor\diag.exe").args(arguments).args(["--format", "json"]);
-        Outcome::new(&mut command)
+        if !arguments.is_empty() {
+            return Outcome::new(&mut command);
+        }
+        // Every plain check must also give the same report when it is replayed on Linux.
+        let outcome = Outcome::new(command.args(["--save", r"C:\evidence.json"]));
+        super::assert_replays(&self.drive.join("evidence.json"), &outcome);
+        outcome
     }
 
     /// Pastes a finding's commands into `cmd.exe`.
