@@ -45,11 +45,12 @@ fn every_vendor_can_be_recognised_and_registered() {
         let has_driver = !runtime.libraries.is_empty() || runtime.platform.is_some();
         assert!(has_driver || vendor.gpus.is_some(), "{name} has neither a driver nor GPUs");
         assert_eq!(has_driver, !runtime.icd.is_empty(), "{name}'s driver needs an entry's name");
-        assert!(runtime.companions.iter().all(|group| !group.is_empty()), "{name}");
+        assert!(runtime.companions.iter().all(|group| !group.is_empty()), "{name}'s companions");
         let Some(gpus) = &vendor.gpus else { continue };
         assert!(gpus.pci_id.is_some() || !gpus.compatible.is_empty(), "{name} is on no bus");
-        assert!(!gpus.kernel_drivers.is_empty() || !gpus.mesa_drivers.is_empty(), "{name}");
-        assert!(gpus.nodes.iter().all(|node| node.starts_with("/dev/")), "{name}");
+        let has_kernel_driver = !gpus.kernel_drivers.is_empty() || !gpus.mesa_drivers.is_empty();
+        assert!(has_kernel_driver, "{name}'s GPUs need `kernel_drivers` or `mesa_drivers`");
+        assert!(gpus.nodes.iter().all(|node| node.starts_with("/dev/")), "{name}'s nodes");
     }
 }
 

@@ -8,7 +8,9 @@ use anyhow::{Result, ensure};
 use picocl_diag_model::experiment::Change;
 use picocl_diag_model::facts::Binding;
 use picocl_diag_model::finding::{Certainty, Severity};
+use picocl_diag_model::variables::*;
 use picocl_diag_model::{Evidence, OsText};
+use picocl_diag_rules::knowledge::KNOWLEDGE;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::HashSet;
@@ -55,6 +57,14 @@ impl Anonymiser {
         };
         for product in products(evidence) {
             this.redactor.learn_product(product);
+        }
+        // These are directories whatever they look like, and are replaced wherever they turn up.
+        for name in directory_variables() {
+            let value = subject.environment.get(name);
+            for item in value.iter().flat_map(|value| value.items(this.list_separator)) {
+                this.redactor.learn_path(item.as_str());
+                this.redactor.path(&format!("{}/", item.as_str()));
+            }
         }
         strings::rewritten(evidence, |text, kind| {
             if kind == Kind::FromSystem {
@@ -111,6 +121,13 @@ impl Anonymiser {
         let has_second_path = items[1..].iter().any(|&item| OsText::from(item).is_absolute());
         if has_second_path || self.values.contains(text) { items } else { vec![text] }
     }
+}
+
+/// The variables whose values are directories, or lists of them.
+fn directory_variables() -> impl Iterator<Item = &'static str> {
+    let caches = KNOWLEDGE.vendors.iter().filter_map(|vendor| vendor.runtime.cache.as_ref());
+    let general = [PATH, LIBRARY_PATH, HOME, TEMPORARY, CACHE_HOME, VENDOR_PATH, LAYER_PATH];
+    general.into_iter().chain(caches.map(|cache| cache.variable))
 }
 
 /// The names of products on this machine. Rules read them, and hosts are often named after them.

@@ -1,8 +1,8 @@
 //! Taking out of paths and text whatever could identify a person, a project or a machine.
 //!
 //! A directory's name becomes a *stand-in* such as `dir3`, and one name always gets the same one, so
-//! paths that were equal, or inside one another, still are. File names stay, and so do the
-//! directories of the system and those that anyone might have. Nothing here does I/O or reads
+//! paths that were equal, or inside one another, still are. File names stay, less any account
+//! or host in them. So do the directories of the system and those that anyone might have. Nothing here does I/O or reads
 //! anything from the process.
 
 mod names;
@@ -112,7 +112,7 @@ impl Redactor {
             let key = if ignores_case { &lower } else { &key };
             let may_be_file = separator.is_empty() && !self.numbers.contains_key(key);
             if name.is_empty() || self.keeps(&lower, &place, may_be_file) {
-                out += name;
+                out += &if name.contains('.') { self.prose(name) } else { name.into() };
             } else {
                 out += &self.stand_in(key);
             }
@@ -177,7 +177,7 @@ impl Redactor {
         let lower = text.to_ascii_lowercase();
         let (mut out, mut copied) = (String::new(), 0);
         for (start, _) in text.char_indices() {
-            if start < copied || text[..start].ends_with(is_word_character) {
+            if start < copied || text[..start].ends_with(char::is_alphanumeric) {
                 continue;
             }
             let (before, rest) = lower.split_at(start);
@@ -197,11 +197,14 @@ impl Redactor {
         let rest_of_word = || after.chars().take(scan::LONGEST_NAME).take_while(|&c| c != ' ');
         let is_file_name =
             after.starts_with('.') && names::has_extension(&String::from_iter(rest_of_word()));
-        if after.starts_with(is_word_character) || is_file_name {
+        if after.starts_with(char::is_alphanumeric) {
             return false;
         }
         if !names::is_ordinary(name) && !self.product_words.contains(name) {
             return true;
+        }
+        if is_file_name || after.starts_with('_') {
+            return false;
         }
         let before = before.trim_end_matches(['\'', '"', '`']);
         let ends_usermod =
@@ -228,10 +231,6 @@ impl Place {
             _ => self.parents.push(name),
         }
     }
-}
-
-fn is_word_character(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
 }
 
 /// A name as messages show it, from its spelling in an `OsText` or in a shell's `printf`.

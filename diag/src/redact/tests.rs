@@ -71,8 +71,10 @@ fn accounts_and_hosts_go_from_the_phrases_that_hold_them() {
     ];
     assert_lines("nvidia", "orin", &named_after_products);
     assert_lines("video", "gpu", &[("usermod -aG video video", "usermod -aG video user1")]);
-    let distinct =
-        [("[n17:9] no seat for Alice at n17.example.org", "[host1:9] no seat for user1 at host1")];
+    let distinct = [
+        ("[n17:9] no seat for Alice at n17.example.org", "[host1:9] no seat for user1 at host1"),
+        ("alice_cache, /etc/alice-test.icd", "user1_cache, /etc/user1-test.icd"),
+    ];
     assert_lines("alice", "n17.example.org", &distinct);
 }
 

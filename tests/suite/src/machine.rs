@@ -266,6 +266,7 @@ impl Machine {
     }
 
     /// Asserts that the check gives this status and only this finding, and that its printed fix cures it.
+    /// `expected` is `severity code`, `subject` is how the finding's subject ends, and `texts` are in it.
     #[track_caller]
     pub fn diagnoses_and_cures(
         &mut self,

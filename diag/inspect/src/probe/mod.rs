@@ -6,6 +6,7 @@
 mod deadline;
 mod environment;
 mod output;
+mod secrets;
 mod supervise;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -21,6 +22,7 @@ use picocl_diag_model::job::Job;
 use picocl_diag_model::knowledge::Knowledge;
 use picocl_diag_model::run::Run;
 use picocl_diag_model::subject::Resource;
+use secrets::Secrets;
 use std::collections::VecDeque;
 use std::time::Duration;
 use supervise::{Failure, Supervisor};
@@ -35,6 +37,7 @@ const TASKS_PER_CHILD: u64 = 256;
 /// Runs jobs under a deadline for each driver call, for each job, and for all of them together.
 pub struct Prober {
     conditions: Conditions,
+    secrets: Secrets,
     /// The most children that may run at once.
     most_at_once: usize,
     launcher: system::Launcher,
@@ -72,6 +75,7 @@ impl Prober {
         let tasks = subject.limits.get(&Resource::Tasks).map_or(u64::MAX, |limit| limit.soft);
         Self {
             conditions: Conditions::new(subject, knowledge),
+            secrets: Secrets::of(subject, knowledge),
             most_at_once: (tasks / TASKS_PER_CHILD).clamp(1, SIDE_BY_SIDE) as usize,
             launcher: system::Launcher::default(),
             deadline: Deadline::new(timeout),
@@ -132,7 +136,10 @@ impl Prober {
             }
             for Ended { index, was_alone, result } in ended {
                 match result {
-                    Ok(run) => runs[index] = run,
+                    Ok(mut run) => {
+                        self.secrets.conceal(&mut run);
+                        runs[index] = run;
+                    }
                     // Our other children may hold the processes or descriptors that it lacked.
                     Err(Failure::NotStarted(_)) if !was_alone => {
                         most_at_once = (most_at_once / 2).max(1);

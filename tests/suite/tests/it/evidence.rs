@@ -243,3 +243,19 @@ fn the_log_names_each_suppressed_finding_and_what_explains_it() {
     assert!(log.contains(line), "{log}");
     assert_eq!(machine.diag(&[]).log, "");
 }
+
+#[test]
+fn a_value_that_a_driver_prints_is_not_saved() {
+    let mut machine = with_stale_entry();
+    machine.fake("loud", fault("clBuildProgram", json!({ "print": "token=sk-hunter2\n" })));
+    let saved = saved_text(machine.set("ACME_TOKEN", "sk-hunter2"), &[]);
+    assert!(saved.contains("token=$ACME_TOKEN") && !saved.contains("hunter2"), "{saved}");
+}
+
+#[test]
+fn a_directory_in_a_variable_is_replaced_whatever_it_looks_like() {
+    let mut machine = with_stale_entry();
+    machine.set("LD_LIBRARY_PATH", "falcon:/opt/falcon.so").set("POCL_CACHE_DIR", "falcon2");
+    let saved = saved_text(machine.set("PATH", "/usr/bin:/opt/bin/falcon3"), &["--anonymous"]);
+    assert!(!saved.contains("falcon"), "{saved}");
+}

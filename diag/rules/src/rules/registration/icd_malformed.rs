@@ -78,8 +78,9 @@ fn wrong_text<'c>(
                 [Action::Write { file: file.clone(), library }],
             )
         }
-        (source, _) => candidate
-            .repair("It adds no driver that exists. Remove it.", [Action::Delete(source.clone())]),
+        (source, _) => {
+            candidate.repair("It adds no driver. Remove it.", [Action::Delete(source.clone())])
+        }
     }
 }
 
