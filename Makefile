@@ -5,7 +5,7 @@ TARGET = $(abspath $(or $(CARGO_TARGET_DIR),target))
 UNLESS_ROOT = $(if $(filter 0,$(shell id -u)),,$(warning Not root: skipping the *_as_root tests)--skip _as_root)
 ASAN = -Zsanitizer=address -Clink-arg=-rdynamic
 # Crates that own a panic handler or a build profile, each a workspace of its own.
-APART = core/capi core/examples/bare tests/firmware tests/peers
+APART = core/capi core/examples/bare tests/firmware tests/fuzz tests/peers
 
 # Checks this machine. Pass options as ARGS="--format json".
 run:
