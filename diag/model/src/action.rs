@@ -2,6 +2,7 @@
 
 use crate::OsText;
 use crate::facts::{RegistryValue, Source};
+use crate::subject::Resource;
 
 /// What is added to a file's name to switch it off. No loader reads such a name.
 pub const DISABLED: &str = ".disabled";
@@ -44,6 +45,10 @@ pub enum Action {
     Set(String, Option<OsText>),
     /// Points a variable at a new directory below this one.
     SetToNewDirectory(String, OsText),
+    /// Sets the limit on a resource, or with `None` lifts it.
+    SetLimit(Resource, Option<u64>),
+    /// Gives a service's unit this setting, such as `PrivateDevices`, and this value.
+    SetInUnit(&'static str, OsText),
     /// Runs these words as root.
     AsRoot(Vec<OsText>),
     /// Runs these words in the user's own shell.

@@ -2,6 +2,7 @@
 
 use crate::OsText;
 use crate::run::Run;
+use crate::subject::Resource;
 use serde::{Deserialize, Serialize};
 
 /// A run that a rule asks for. The rule finds the result again by the same value.
@@ -48,6 +49,14 @@ pub enum Change {
     NoLayers,
     /// The loader loads only the layer with this index.
     OnlyLayer(usize),
+    /// The limit on this resource is this, or with `None` there is none.
+    Limit(Resource, Option<u64>),
+    /// The library with this name or path is loaded first, as in a program that links to it.
+    Preload(OsText),
+    /// Nothing changes, and the run's system calls are watched.
+    Watch,
+    /// Nothing changes. The number tells one repeat of a run from another.
+    Attempt(u32),
 }
 
 /// An experiment that has been run.

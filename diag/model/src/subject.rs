@@ -34,6 +34,8 @@ pub struct Account {
     pub groups: Vec<u32>,
     /// Whether it is root, or elevated.
     pub is_privileged: bool,
+    /// Whether it may raise a limit past its hard value. Root in a container often may not.
+    pub can_raise_limits: bool,
 }
 
 /// Variables by name. On Windows, which ignores their case, the names are in capitals.

@@ -26,12 +26,14 @@ pub enum Stage {
     Registration,
     /// The system offers no OpenCL.
     System,
+    /// A failure comes and goes, so that no experiment on it proves anything.
+    Chance,
     /// A driver's file, or one that it links to, cannot be loaded.
     Library,
-    /// The files look sound, and still do not load as a driver.
-    Loading,
     /// A variable, a directory or a tool keeps a loaded driver from working.
     Setting,
+    /// A limit, or a variable that no rule knows, does so.
+    Condition,
     /// A GPU has the wrong kernel driver, or none.
     KernelDriver,
     /// The kernel driver is of the wrong release.
@@ -40,7 +42,11 @@ pub enum Stage {
     Node,
     /// A device node cannot be opened.
     NodeAccess,
-    /// A part that the driver opens later is missing.
+    /// The failing run was seen to be refused a file or a call.
+    Watched,
+    /// The files look sound, and still do not load as a driver.
+    Loading,
+    /// A part that the driver is known to need is missing.
     Companion,
     /// The driver itself misbehaves.
     Driver,

@@ -7,6 +7,9 @@
 
 mod candidate;
 mod case;
+mod clues;
+mod cure;
+mod failure;
 mod fixes;
 mod gpu;
 mod harmless;

@@ -59,8 +59,7 @@ pub fn host(evidence: &Evidence) -> Host {
 
 /// A finding as a report has it, with its steps as commands.
 pub fn finding(evidence: &Evidence, found: &picocl_diag_model::Finding) -> Finding {
-    let commands: Vec<_> =
-        found.actions.iter().filter_map(|action| shell::command(action, evidence)).collect();
+    let commands = shell::commands(&found.actions, evidence);
     let shorten = |line: &String| format!("{:.LONGEST_LINE$}", printable(line));
     let mut lines: Vec<_> = found.evidence.iter().take(MOST_LINES).map(shorten).collect();
     if found.evidence.len() > MOST_LINES {

@@ -2,7 +2,7 @@
 
 use picocl_diag_model::knowledge::Package;
 use picocl_diag_rules::RULES;
-use picocl_diag_rules::knowledge::{KNOWLEDGE, packages, signatures};
+use picocl_diag_rules::knowledge::{KNOWLEDGE, packages, signatures, system};
 use std::collections::HashSet;
 use std::hash::Hash;
 
@@ -18,6 +18,7 @@ fn every_row_has_a_source() {
     sources.extend(KNOWLEDGE.test_drivers.iter().map(|row| (row.name, row.source)));
     sources.extend(signatures::ALL.iter().map(|row| (row.example, row.source)));
     sources.extend(packages::FAMILIES.iter().map(|row| (row.install, row.source)));
+    sources.extend(system::ALL.iter().map(|list| (list.names[0], list.source)));
     for (row, source) in sources {
         assert!(!source.is_empty(), "{row} has no source");
     }

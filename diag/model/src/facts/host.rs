@@ -45,6 +45,14 @@ pub struct Surroundings {
     pub container: Option<Container>,
     /// The application sandbox that this is, if it is one.
     pub sandbox: Option<Sandbox>,
+    /// The systemd service that this is, if it is one.
+    pub service: Option<Service>,
+    /// Whether a seccomp filter judges the subject's system calls.
+    pub has_call_filter: bool,
+    /// The most memory that the subject's control group may use, if that is limited.
+    pub group_memory: Option<u64>,
+    /// The most processes and threads in that group, if they are limited.
+    pub group_tasks: Option<u64>,
     /// Directories whose contents do not last.
     pub temporary: Vec<OsText>,
     /// Directories that drivers write to and cannot use.
@@ -64,6 +72,16 @@ pub enum Container {
     Docker,
     /// One of this other manager, such as `lxc`.
     Other(String),
+}
+
+/// A systemd service.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Service {
+    /// The name of its unit, if it is known to be one of the system's.
+    pub unit: Option<String>,
+    /// Whether its `/dev` is a private one that has no hardware's nodes.
+    pub has_private_devices: bool,
 }
 
 /// A sandbox for desktop applications.

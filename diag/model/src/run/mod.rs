@@ -3,11 +3,13 @@
 mod device;
 mod ending;
 mod platform;
+mod trace;
 mod work;
 
 pub use device::*;
 pub use ending::*;
 pub use platform::*;
+pub use trace::*;
 pub use work::*;
 
 use crate::OsText;
@@ -34,6 +36,9 @@ pub struct Run {
     pub breakdown: Option<Breakdown>,
     /// The first and last lines that the child printed.
     pub output: Vec<String>,
+    /// What its system calls showed, if it was watched.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Trace>,
     /// How long the child lived.
     pub elapsed: Duration,
 }

@@ -1,7 +1,9 @@
 //! What is known about vendors, distributions, variables and logs. Each row names its source.
 
+pub mod limits;
 pub mod packages;
 pub mod signatures;
+pub mod system;
 mod test_drivers;
 mod variables;
 pub mod vendors;

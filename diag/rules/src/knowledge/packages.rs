@@ -6,6 +6,7 @@ use picocl_diag_model::action::Action;
 use picocl_diag_model::facts::Host;
 use picocl_diag_model::knowledge::Distribution::{self, *};
 use picocl_diag_model::knowledge::Package;
+use picocl_diag_model::run::Owner;
 
 /// The ICD loader.
 pub const LOADER: Package = &[
@@ -64,6 +65,8 @@ pub struct Family {
     pub ids: &'static [&'static str],
     /// The command that installs a package.
     pub install: &'static str,
+    /// The command that puts back the files of an installed package.
+    pub reinstall: &'static str,
     /// The command that finds which package holds a file.
     pub search: &'static str,
     /// The index in which its names, here and in the vendors' rows, can be looked up.
@@ -76,6 +79,7 @@ pub const FAMILIES: &[Family] = &[
         distribution: Ubuntu,
         ids: &["ubuntu"],
         install: "apt-get install",
+        reinstall: "apt-get install --reinstall",
         search: "apt-file search",
         source: "packages.ubuntu.com",
     },
@@ -83,6 +87,7 @@ pub const FAMILIES: &[Family] = &[
         distribution: Debian,
         ids: &["debian"],
         install: "apt-get install",
+        reinstall: "apt-get install --reinstall",
         search: "apt-file search",
         source: "packages.debian.org",
     },
@@ -90,6 +95,7 @@ pub const FAMILIES: &[Family] = &[
         distribution: Fedora,
         ids: &["fedora", "rhel", "centos"],
         install: "dnf install",
+        reinstall: "dnf reinstall",
         search: "dnf provides",
         source: "packages.fedoraproject.org",
     },
@@ -97,6 +103,7 @@ pub const FAMILIES: &[Family] = &[
         distribution: Arch,
         ids: &["arch"],
         install: "pacman -S",
+        reinstall: "pacman -S",
         search: "pacman -F",
         source: "archlinux.org/packages",
     },
@@ -104,6 +111,7 @@ pub const FAMILIES: &[Family] = &[
         distribution: Suse,
         ids: &["suse", "opensuse"],
         install: "zypper install",
+        reinstall: "zypper install --force",
         search: "zypper what-provides",
         source: "software.opensuse.org",
     },
@@ -111,6 +119,7 @@ pub const FAMILIES: &[Family] = &[
         distribution: Alpine,
         ids: &["alpine"],
         install: "apk add",
+        reinstall: "apk fix",
         search: "apk search",
         source: "pkgs.alpinelinux.org",
     },
@@ -129,6 +138,17 @@ pub fn install(package: Package, host: &Host) -> Option<Action> {
     };
     let (_, names) = package.iter().find(|(distribution, _)| applies(*distribution))?;
     Some(Action::AsRoot([words(family.install), words(names)].concat()))
+}
+
+/// The step that puts back the files of an installed package.
+pub fn reinstall(owner: &Owner, host: &Host) -> Option<Action> {
+    let name = vec![OsText::from(owner.name.as_str())];
+    Some(match &owner.environment {
+        Some(prefix) => Action::AsUser(
+            [words("conda install --force-reinstall -p"), vec![prefix.clone()], name].concat(),
+        ),
+        None => Action::AsRoot([words(family(host)?.reinstall), name].concat()),
+    })
 }
 
 /// Whether this host's distribution is known not to have a package.

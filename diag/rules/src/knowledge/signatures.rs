@@ -9,6 +9,12 @@ pub enum Meaning {
     LibraryMissing,
     /// The system's linker did not link a kernel.
     LinkFailed,
+    /// Memory ran out.
+    NoMemory,
+    /// A disk is full.
+    NoSpace,
+    /// A thread could not be started.
+    NoThread,
     /// The driver's compiler lacks something, and this is what to do.
     CompilerIncomplete(&'static str),
 }
@@ -27,6 +33,54 @@ pub struct Signature {
 
 /// Every signature. A line has the meaning of the first that it fits.
 pub const ALL: &[Signature] = &[
+    Signature {
+        phrases: &["bad_alloc"],
+        meaning: Meaning::NoMemory,
+        source: "The C++ library",
+        example: "terminate called after throwing an instance of 'std::bad_alloc'",
+    },
+    Signature {
+        phrases: &["out of memory"],
+        meaning: Meaning::NoMemory,
+        source: "LLVM",
+        example: "LLVM ERROR: out of memory",
+    },
+    Signature {
+        phrases: &["memory allocation of"],
+        meaning: Meaning::NoMemory,
+        source: "Rust's library, under Rusticl",
+        example: "memory allocation of 4096 bytes failed",
+    },
+    Signature {
+        phrases: &["Cannot allocate memory"],
+        meaning: Meaning::NoMemory,
+        source: "glibc's text for ENOMEM",
+        example: "libv.so: cannot open shared object file: Cannot allocate memory",
+    },
+    Signature {
+        phrases: &["failed to map segment"],
+        meaning: Meaning::NoMemory,
+        source: "glibc's dynamic linker",
+        example: "libLLVM-15.so.1: failed to map segment from shared object",
+    },
+    Signature {
+        phrases: &["No space left on device"],
+        meaning: Meaning::NoSpace,
+        source: "glibc's text for ENOSPC",
+        example: "ld: final link failed: No space left on device",
+    },
+    Signature {
+        phrases: &["Disk quota exceeded"],
+        meaning: Meaning::NoSpace,
+        source: "glibc's text for EDQUOT",
+        example: "cannot write program.bc: Disk quota exceeded",
+    },
+    Signature {
+        phrases: &["Resource temporarily unavailable"],
+        meaning: Meaning::NoThread,
+        source: "glibc's text for EAGAIN",
+        example: "what(): Resource temporarily unavailable",
+    },
     Signature {
         phrases: &["undefined symbol"],
         meaning: Meaning::SymbolMissing,
@@ -103,4 +157,12 @@ pub fn meaning(line: &str) -> Option<Meaning> {
 pub fn missing_library(line: &str) -> Option<&str> {
     let signature = of_line(line).filter(|it| it.meaning == Meaning::LibraryMissing)?;
     line.split_once(signature.phrases[0])?.0.rsplit(' ').next()
+}
+
+/// The library that a linker's line says it cannot find, as `libgcc` for `-lgcc`.
+pub fn missing_link_input(line: &str) -> Option<String> {
+    let (_, rest) =
+        line.split_once("cannot find ").or(line.split_once("unable to find library "))?;
+    let name = rest.split([':', ' ']).next()?;
+    Some(name.strip_prefix("-l").map_or(name.into(), |library| format!("lib{library}")))
 }

@@ -7,7 +7,7 @@ use picocl_diag_model::knowledge::*;
 /// Every vendor.
 pub const ALL: &[Vendor] = &[
     NVIDIA, AMD, INTEL, MALI, ADRENO, VIDEOCORE, APPLE, VIVANTE, POWERVR, XILINX, INTEL_CPU, POCL,
-    MESA,
+    MESA, CLOVER,
 ];
 
 /// Rusticl offers only the devices of the Mesa drivers that this variable names.
@@ -35,6 +35,14 @@ pub const MESA: Vendor = Vendor {
         }),
         ..Runtime::UNKNOWN
     },
+    gpus: None,
+};
+
+/// Mesa's older driver, which serves only old Radeons unless it is told otherwise.
+pub const CLOVER: Vendor = Vendor {
+    name: "Clover",
+    source: "Debian 12's package mesa-opencl-icd",
+    runtime: Runtime { platform: Some("Clover"), icd: "mesa", ..Runtime::UNKNOWN },
     gpus: None,
 };
 

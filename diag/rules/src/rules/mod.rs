@@ -6,6 +6,7 @@ mod library;
 pub mod loader;
 pub mod registration;
 mod spares;
+mod surroundings;
 pub mod unexplained_failure;
 
 use prelude::*;
@@ -52,6 +53,7 @@ pub const ALL: &[Rule] = &[
     driver::devices_disabled::RULE,
     driver::driver_crash::RULE,
     driver::driver_hang::RULE,
+    driver::driver_intermittent::RULE,
     driver::linker_missing::RULE,
     driver::no_devices::RULE,
     driver::profiling_unreliable::RULE,
@@ -88,5 +90,9 @@ pub const ALL: &[Rule] = &[
     registration::leftover_test_entry::RULE,
     registration::no_driver::RULE,
     registration::unregistered_driver::RULE,
+    surroundings::env_breaks_driver::RULE,
+    surroundings::file_unreachable::RULE,
+    surroundings::resource_limit::RULE,
+    surroundings::sandbox_denied::RULE,
     unexplained_failure::RULE,
 ];

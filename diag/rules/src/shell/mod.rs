@@ -1,6 +1,7 @@
 //! A fix's steps as commands to paste, for the system that the evidence is from.
 
 mod posix;
+mod systemd;
 mod windows;
 
 pub use posix::quoted;
@@ -9,16 +10,32 @@ use picocl_diag_model::Evidence;
 use picocl_diag_model::action::Action;
 use picocl_diag_model::facts::{Family, Source};
 
-/// The command that takes this step, if one is known and can be written safely.
-pub fn command(action: &Action, evidence: &Evidence) -> Option<String> {
-    if let Some(Source::Variable(name, item)) = action.takes_away() {
-        let rest = crate::fixes::list_without(evidence, name, item);
-        return command(&Action::Set(name.clone(), rest), evidence);
+/// The commands that take these steps. A step that cannot be written safely gets none.
+pub fn commands(actions: &[Action], evidence: &Evidence) -> Vec<String> {
+    let (mut commands, mut unit_settings) = (Vec::new(), Vec::new());
+    let unit = systemd::unit(evidence);
+    for action in actions {
+        let action = match action.takes_away() {
+            Some(Source::Variable(name, item)) => {
+                &Action::Set(name.clone(), crate::fixes::list_without(evidence, name, item))
+            }
+            _ => action,
+        };
+        if let Action::Set(name, _) | Action::SetToNewDirectory(name, _) = action
+            && !is_variable_name(name)
+        {
+            continue;
+        }
+        match (systemd::settings(action).filter(|_| unit.is_some()), evidence.facts.host.family) {
+            (Some(lines), _) => unit_settings.extend(lines),
+            (None, Family::Unix) => commands.extend(posix::command(action, evidence)),
+            (None, Family::Windows) => commands.extend(windows::command(action)),
+        }
     }
-    match evidence.facts.host.family {
-        Family::Unix => posix::command(action, evidence),
-        Family::Windows => windows::command(action),
+    if let Some(unit) = unit.filter(|_| !unit_settings.is_empty()) {
+        commands.extend(systemd::drop_in(unit, &unit_settings, posix::sudo(evidence)));
     }
+    commands
 }
 
 /// Whether a shell takes this as a variable's name, and as nothing more.

@@ -1,13 +1,18 @@
 //! Commands for a POSIX shell.
 
-use super::is_variable_name;
+use crate::knowledge::limits;
 use picocl_diag_model::action::{Action, DISABLED};
 use picocl_diag_model::facts::{Place, Source};
 use picocl_diag_model::{Evidence, OsText};
 
+/// What goes before a command that needs root.
+pub fn sudo(evidence: &Evidence) -> &'static str {
+    if evidence.subject.account.is_privileged { "" } else { "sudo " }
+}
+
 pub fn command(action: &Action, evidence: &Evidence) -> Option<String> {
     let (host, places) = (&evidence.facts.host, &evidence.facts.places);
-    let sudo = if evidence.subject.account.is_privileged { "" } else { "sudo " };
+    let sudo = sudo(evidence);
     // The shell would follow an image's absolute links out of the image, so it gets none to follow.
     let resolved = |path: &OsText, part: fn(&Place) -> Option<&OsText>| match host.image {
         Some(_) => Some(operand(&host.outside(part(places.get(path)?)?))),
@@ -40,20 +45,35 @@ pub fn command(action: &Action, evidence: &Evidence) -> Option<String> {
         }
         Action::MakeDirectory(path) => format!("{sudo}mkdir -p {}", target(path)?),
         Action::MakeReadable(path) => format!("{sudo}chmod a+rX {}", target(path)?),
-        Action::Set(name, _) | Action::SetToNewDirectory(name, _) if !is_variable_name(name) => {
-            return None;
-        }
         Action::Set(name, Some(value)) => format!("export {name}={}", quoted(value)),
         Action::Set(name, None) => format!("unset {name}"),
         Action::SetToNewDirectory(name, base) => {
             format!("export {name}=\"$(mktemp -d -p {})\"", operand(base))
+        }
+        Action::SetLimit(resource, value) => {
+            let known = limits::of(*resource);
+            let subject = &evidence.subject;
+            let hard = subject.limits.get(resource).and_then(|limit| limit.hard);
+            let is_past_hard = hard.is_some_and(|hard| value.is_none_or(|value| value > hard));
+            let number =
+                |unit: u64| value.map_or("unlimited".into(), |value| (value / unit).to_string());
+            // A shell cannot raise its own hard limit without root, but root can do so for it.
+            if is_past_hard && !subject.account.can_raise_limits {
+                format!("{sudo}prlimit --pid $$ --{}={}", known.short_name, number(1))
+            } else if is_past_hard {
+                format!("ulimit -{} {}", known.option, number(known.unit))
+            } else {
+                format!("ulimit -S -{} {}", known.option, number(known.unit))
+            }
         }
         Action::AsUser(words) => joined(words),
         Action::AsRoot(words) => match &host.image {
             Some(image) => format!("{sudo}chroot {} {}", operand(image), joined(words)),
             None => format!("{sudo}{}", joined(words)),
         },
-        Action::Delete(_) | Action::Disable(_) | Action::Enable(_) => return None,
+        Action::Delete(_) | Action::Disable(_) | Action::Enable(_) | Action::SetInUnit(..) => {
+            return None;
+        }
     })
 }
 

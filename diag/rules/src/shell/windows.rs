@@ -1,6 +1,5 @@
 //! Commands for `cmd.exe` in an administrator's prompt.
 
-use super::is_variable_name;
 use picocl_diag_model::OsText;
 use picocl_diag_model::action::Action;
 use picocl_diag_model::facts::{RegistryKey, RegistryValue, Source};
@@ -16,7 +15,6 @@ pub fn command(action: &Action) -> Option<String> {
             reg("delete", value, "/f")
         }
         Action::Enable(value) => set(value, 0),
-        Action::Set(name, _) if !is_variable_name(name) => None,
         Action::Set(name, Some(value)) => Some(format!("set \"{name}={}\"", inert(value)?)),
         Action::Set(name, None) => Some(format!("set \"{name}=\"")),
         _ => None,

@@ -1,6 +1,7 @@
 //! A cache or temporary directory that a driver cannot use.
 
 use super::{is_worth_retrying, retry};
+use crate::clues::{self, Kind};
 use crate::rules::prelude::*;
 use picocl_diag_model::facts::{Family, UnusableDirectory};
 use picocl_diag_model::variables::{CACHE_HOME, HOME, TEMPORARY};
@@ -75,7 +76,7 @@ fn experiments(case: &Case<'_>) -> Vec<Experiment> {
 }
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
-    let mut candidates = Vec::new();
+    let mut candidates = clues::candidates(case, Kind::Directory);
     for driver in case.in_use() {
         let suspects = suspects(case, driver);
         let is_cured = |suspect: &&Suspect| {

@@ -1,5 +1,6 @@
 //! A driver that lacks a part that it opens later.
 
+use crate::clues::{self, Kind};
 use crate::knowledge::signatures;
 use crate::resolver::severity;
 use crate::rules::prelude::*;
@@ -20,7 +21,7 @@ Install or mount that part, at the driver's own version.",
 };
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
-    let mut candidates = Vec::new();
+    let mut candidates = clues::candidates(case, Kind::Companion);
     for (driver, run) in case.runs().filter(|(driver, _)| driver.loaded()) {
         if !(driver.is_broken() || (driver.is_idle() && should_have_devices(case, driver))) {
             continue;

@@ -1,6 +1,7 @@
 //! A driver that cannot run the system's linker.
 
 use super::{is_worth_retrying, retry};
+use crate::clues::{self, Kind};
 use crate::fixes::variable_proof;
 use crate::knowledge::packages;
 use crate::knowledge::signatures::{self, Meaning};
@@ -41,7 +42,7 @@ fn experiments(case: &Case<'_>) -> Vec<Experiment> {
 }
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
-    let mut candidates = Vec::new();
+    let mut candidates = clues::candidates(case, Kind::Linker);
     for (driver, run) in suspects(case) {
         let name = vendor_of(driver).map_or("the driver", |vendor| vendor.name);
         let no_linker =
@@ -69,10 +70,20 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
             .iter()
             .any(|line| signatures::meaning(line) == Some(Meaning::LinkFailed))
         {
-            let install = packages::install(packages::LINKER, &case.facts.host);
-            candidates.push(
-                candidate.fix("Install a linker and the C library's development files.", install),
-            );
+            // Watching sees just what the linker lacked, so this is for where that could not be done.
+            let mut candidate = Candidate { stage: Stage::Companion, ..candidate };
+            let inputs: Vec<_> =
+                run.output.iter().filter_map(|it| signatures::missing_link_input(it)).collect();
+            candidates.push(if inputs.is_empty() {
+                let install = packages::install(packages::LINKER, &case.facts.host);
+                candidate.fix("Install a linker and the C library's development files.", install)
+            } else {
+                candidate.finding.message += &format!(", for lack of {}", inputs.join(" and "));
+                let searches = inputs
+                    .iter()
+                    .filter_map(|it| packages::search(&it.as_str().into(), &case.facts.host));
+                candidate.fix("Install the development package that holds it.", searches)
+            });
         }
     }
     candidates

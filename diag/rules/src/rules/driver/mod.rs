@@ -8,6 +8,7 @@ pub mod context_failed;
 pub mod devices_disabled;
 pub mod driver_crash;
 pub mod driver_hang;
+pub mod driver_intermittent;
 pub mod linker_missing;
 pub mod no_devices;
 pub mod profiling_unreliable;
@@ -15,9 +16,13 @@ pub mod query_invalid;
 pub mod run_failed;
 pub mod wrong_result;
 
+use crate::clues::Watched;
+use crate::failure;
 use crate::fixes::{disable, registered_in};
+use crate::knowledge::limits;
 use crate::rules::prelude::*;
-use picocl_diag_model::run::{Breakdown, Device, Outcome, TestState};
+use crate::rules::surroundings::resource_limit::unliftable;
+use picocl_diag_model::run::{Breakdown, Device, Outcome, Stop, TestState};
 
 /// The check of a driver with one variable set, or with `None` removed.
 pub fn retry(driver: &Driver, variable: &str, value: Option<OsText>) -> Experiment {
@@ -58,7 +63,57 @@ fn broke_down<'c>(
         };
         candidate = candidate.evidence(during).explains([Symptom::Device(driver.index, number)]);
     }
-    candidate.evidence(run.printed()).fix(advice, disable(case, driver))
+    last_resort(case, driver, candidate.evidence(run.printed()), advice)
+}
+
+/// Adds what watching showed, and the fix that switches the driver off. That is withheld while
+/// something around the driver may still be at fault.
+fn last_resort<'c>(
+    case: &Case<'_>,
+    driver: &Driver,
+    mut candidate: Candidate<'c>,
+    advice: &str,
+) -> Candidate<'c> {
+    let Some(failure) = failure::of(case, driver) else {
+        return candidate.fix(advice, disable(case, driver));
+    };
+    let mut doubts = Vec::new();
+    for (resource, limit) in unliftable(case, &failure) {
+        let (amount, what) = (limits::amount(resource, limit.soft), limits::of(resource).what);
+        doubts.push(format!("the limit of {amount} on {what}, which this account cannot lift"));
+    }
+    if let Some(watched) = Watched::of(case, &failure) {
+        candidate = candidate
+            .evidence(watched.trace.refusal.iter().map(|why| format!("not watched: {why}")));
+        candidate = candidate.evidence(watched.trace.stop.iter().flat_map(whereabouts));
+        let clues = watched.clues(case).into_iter().map(|(clue, _)| clue);
+        let last: Vec<_> =
+            clues.filter(|clue| watched.is_just_before(clue.position())).take(3).collect();
+        candidate = candidate
+            .evidence(last.iter().map(|clue| format!("just before, it found that {clue}")));
+        if watched.trace.refusal.is_some() && case.facts.surroundings.has_call_filter {
+            doubts.push("the filter on system calls, under which it could not be watched".into());
+        }
+    }
+    if doubts.is_empty() {
+        candidate.fix(advice, disable(case, driver))
+    } else {
+        candidate.fix(format!("First rule out {}. {advice}", doubts.join(", and ")), [])
+    }
+}
+
+/// Where a run was when it crashed or was stopped, as lines of evidence.
+fn whereabouts(stop: &Stop) -> Vec<String> {
+    let mut lines =
+        Vec::from_iter(stop.module.iter().map(|module| format!("watched: it was in {module}")));
+    match (&stop.call, &stop.path) {
+        (Some(call), Some(path)) => {
+            lines.push(format!("watched: it was waiting in {call} on {path}"))
+        }
+        (Some(call), None) => lines.push(format!("watched: it was waiting in {call}")),
+        (None, _) => {}
+    }
+    lines
 }
 
 /// One candidate for each driver with devices in which `judge` finds a fault. It is that of the

@@ -1,6 +1,7 @@
 //! A device node that does not exist.
 
 use super::{gpu_lost, possibly_lost};
+use crate::clues::{self, Kind};
 use crate::gpu::Gpu;
 use crate::rules::prelude::*;
 use picocl_diag_model::facts::{Access, Container, Node};
@@ -21,7 +22,7 @@ never on real hardware with the fault.",
 };
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
-    let mut candidates = Vec::new();
+    let mut candidates = clues::candidates(case, Kind::MissingNode);
     for gpu in possibly_lost(case) {
         if let Some(node) = missing_node(case, gpu) {
             let candidate = gpu_lost(case, Stage::Node, gpu, &node.path, message(gpu));

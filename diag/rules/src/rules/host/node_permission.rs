@@ -1,6 +1,7 @@
 //! A device node that the subject cannot open.
 
 use super::{gpu_lost, possibly_lost};
+use crate::clues::{self, Kind};
 use crate::gpu::Gpu;
 use crate::rules::prelude::*;
 use picocl_diag_model::facts::{Access, Node};
@@ -20,7 +21,7 @@ This check has run only on staged files, never on real hardware with the fault."
 };
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
-    let mut candidates = Vec::new();
+    let mut candidates = clues::candidates(case, Kind::ClosedNode);
     for gpu in possibly_lost(case) {
         candidates.extend(gpu.facts.nodes.iter().find_map(|node| closed(case, gpu, node)));
     }

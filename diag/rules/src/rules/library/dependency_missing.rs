@@ -1,6 +1,7 @@
 //! A driver that links to a library that cannot be found.
 
 use super::{cannot_start, defective};
+use crate::clues::{self, Kind};
 use crate::fixes::{registered_in, words};
 use crate::knowledge::packages;
 use crate::rules::prelude::*;
@@ -20,7 +21,7 @@ its directory to `ld.so.conf.d` and run `ldconfig`.",
 };
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
-    let mut candidates = Vec::new();
+    let mut candidates = clues::candidates(case, Kind::Dependency);
     for (driver, defect) in defective(case) {
         let Defect::Needs(missing) = defect else { continue };
         let lines = missing.iter().map(|(asker, absence)| match &absence.elsewhere {

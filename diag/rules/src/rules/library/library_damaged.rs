@@ -1,5 +1,6 @@
 //! A file that the dynamic linker cannot load.
 
+use crate::clues::{self, Kind};
 use crate::fixes::{disable, registered_in};
 use crate::rules::prelude::*;
 use picocl_diag_model::facts::Defect;
@@ -17,7 +18,7 @@ Reinstall the driver, and check that the disk was not full.",
 };
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
-    let mut candidates = Vec::new();
+    let mut candidates = clues::candidates(case, Kind::DamagedLibrary);
     for driver in case.in_use() {
         // The linker's message alone is the vaguest account of a library, so it yields to the others.
         let (stage, reason) =

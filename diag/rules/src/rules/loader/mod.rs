@@ -15,17 +15,17 @@ use picocl_diag_model::experiment::Target;
 use picocl_diag_model::run::{Device, Outcome, Platform};
 
 /// What a report calls the loader.
-fn loader_name(case: &Case<'_>) -> String {
+pub fn loader_name(case: &Case<'_>) -> String {
     case.facts.loader().map_or("loader".into(), |loader| loader.library.label().to_string())
 }
 
 /// The drivers that share a program's process.
-fn loaded_together<'c>(case: &'c Case<'_>) -> impl Iterator<Item = &'c Driver> {
+pub fn loaded_together<'c>(case: &'c Case<'_>) -> impl Iterator<Item = &'c Driver> {
     case.in_use().filter(|driver| driver.loaded() && case.effective(driver).next().is_some())
 }
 
 /// Whether the view crashed, hung or lacks devices, although no driver breaks down alone.
-fn is_view_spoiled(case: &Case<'_>) -> bool {
+pub fn is_view_spoiled(case: &Case<'_>) -> bool {
     let Some(view) = case.view() else { return false };
     let is_spoiled = view.breakdown.is_some() || loaded_together(case).any(|it| case.is_lost(it));
     is_spoiled && !case.in_use().any(Driver::broke_down)
@@ -39,7 +39,7 @@ fn all_unlisted(case: &Case<'_>) -> Vec<Symptom> {
 
 /// The reference check, as a program would meet it, of the platforms that passed directly. It is
 /// wanted where a kernel runs beside a layer or a second driver, as it does in no direct check.
-fn check_through_loader(case: &Case<'_>) -> Option<Experiment> {
+pub fn check_through_loader(case: &Case<'_>) -> Option<Experiment> {
     let with_devices = case.runs().filter(|(_, run)| run.has_devices()).count();
     if !case.thorough && case.facts.layers.is_empty() && with_devices < 2 {
         return None;

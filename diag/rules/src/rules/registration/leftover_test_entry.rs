@@ -35,10 +35,12 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
         // A stray second entry says nothing about a driver that is properly registered too.
         let own = driver.filter(|driver| !is_proper[driver.index]);
         let loaded = own.filter(|_| entry.is_effective());
+        // A real driver that only lies in an odd place or has an odd name keeps its own findings.
+        let stands_for = own.filter(|driver| !is_real(driver, mark));
         let harm = if entry.is_fatal() {
             Some("it stops every OpenCL program".into())
         } else {
-            loaded.and_then(|driver| harm(case, driver))
+            loaded.and(stands_for).and_then(|driver| harm(case, driver))
         };
 
         let impact = if harm.is_some() { Impact::Breaks } else { Impact::Hazard };
@@ -47,7 +49,7 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
             .evidence(driver.map(|driver| format!("it names {}", driver.label())))
             .evidence(&harm)
             .explains([Symptom::Entry(index)])
-            .explains(own.map(|driver| Symptom::Driver(driver.index)));
+            .explains(stands_for.map(|driver| Symptom::Driver(driver.index)));
         if harm.is_some() {
             candidate = candidate.explains([Symptom::LoaderBreakdown, Symptom::NoDevice]);
         }
@@ -62,6 +64,15 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
         });
     }
     candidates
+}
+
+/// Whether a driver that looks left over may be one that someone relies on.
+fn is_real(driver: &Driver, mark: Mark) -> bool {
+    match mark {
+        Mark::TestDriver(_) => false,
+        Mark::BuildDirectory | Mark::TemporaryDirectory => driver.library.path.is_some(),
+        Mark::Name(_) => driver.run.as_ref().is_some_and(Run::has_devices),
+    }
 }
 
 fn is_for_this_rule(entry: &Entry) -> bool {

@@ -1,0 +1,149 @@
+//! Weighing the files that a run could not use.
+
+use super::{Watched, Weight};
+use crate::case::{Case, vendor_of};
+use crate::knowledge::signatures;
+use crate::knowledge::system::{ALWAYS_PRESENT, KERNEL_TREES, OFTEN_ABSENT, SETTINGS_ENDINGS};
+use picocl_diag_model::OsText;
+use picocl_diag_model::run::{FileKind, FileTrouble, Outcome, Problem};
+use picocl_diag_model::variables::HOME;
+
+/// A shorter name turns up in messages by chance.
+const SHORTEST_TELLING_NAME: usize = 4;
+
+pub fn weigh(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weight {
+    let weight = match &file.problem {
+        Problem::Damaged(_) | Problem::NoSpace => Weight::Sure,
+        Problem::Missing { .. } if OFTEN_ABSENT.starts(file.path.as_str()) => Weight::None,
+        Problem::Missing { needed_by: Some(_), .. } => Weight::Sure,
+        Problem::Missing { .. } if file.owner.is_some() || is_companion(watched, file) => {
+            Weight::Sure
+        }
+        Problem::Missing { gap, .. } => weigh_absence(case, watched, file, gap.as_ref()),
+        Problem::Empty => weigh_absence(case, watched, file, None).max(Weight::Slight),
+        Problem::Denied(_)
+        | Problem::Forbidden(_)
+        | Problem::NotWritable(_)
+        | Problem::Failed(_) => weigh_refusal(watched, file),
+    };
+    match (is_complained_of(watched, file), weight) {
+        (true, Weight::Sure) => Weight::Confirmed,
+        (true, Weight::Likely | Weight::Slight) => Weight::Sure,
+        (_, weight) => weight,
+    }
+}
+
+/// Weighs a file that is there, and that the run was not let at.
+fn weigh_refusal(watched: &Watched<'_>, file: &FileTrouble) -> Weight {
+    let is_close =
+        watched.is_just_before(file.position) || watched.is_in_failing_step(file.position);
+    let is_code = matches!(file.kind, FileKind::Library | FileKind::Program);
+    if is_in_kernel_tree(&file.path) {
+        // Much there is for root alone, and libraries try it all the same.
+        let is_basic = ALWAYS_PRESENT.starts(file.path.as_str()) || file.path.names().count() < 4;
+        if is_basic { Weight::Likely } else { Weight::Slight }
+    } else if file.owner.is_some() || is_code || (is_close && watched.gave_up_in_order()) {
+        Weight::Sure
+    } else if watched.is_just_before(file.position) || watched.gave_up_in_order() {
+        Weight::Likely
+    } else {
+        Weight::Slight
+    }
+}
+
+/// Weighs a file that is missing or empty, where nothing says that it should be there.
+fn weigh_absence(
+    case: &Case<'_>,
+    watched: &Watched<'_>,
+    file: &FileTrouble,
+    gap: Option<&OsText>,
+) -> Weight {
+    let is_basic =
+        |path: &OsText| ALWAYS_PRESENT.names.iter().any(|name| OsText::from(*name).is_within(path));
+    if is_basic(&file.path) || gap.is_some_and(is_basic) {
+        return Weight::Likely;
+    }
+    let (is_just_before, in_order) =
+        (watched.is_just_before(file.position), watched.gave_up_in_order());
+    let is_close = is_just_before || (in_order && watched.is_in_failing_step(file.position));
+    if !is_close {
+        return Weight::None;
+    }
+    // A driver that finds no node of its own, or nothing about its hardware, has none to serve.
+    let tells_of_hardware = file.kind == FileKind::Node || is_in_kernel_tree(&file.path);
+    if tells_of_hardware {
+        let is_needed =
+            watched.run.has_devices() || (!case.any_passed && file.kind == FileKind::Node);
+        return if is_needed && is_just_before && is_unknown(watched) {
+            Weight::Likely
+        } else {
+            Weight::Slight
+        };
+    }
+    // Known drivers and their compilers probe for a great deal, and a log explains itself.
+    let is_plausible =
+        (is_unknown(watched) || is_drivers_own(watched, file)) && !has_telling_log(watched);
+    let is_optional = looks_optional(case, &file.path)
+        && !(in_order && is_just_before && watched.run.has_devices());
+    if is_plausible && !is_optional { Weight::Likely } else { Weight::Slight }
+}
+
+fn is_in_kernel_tree(path: &OsText) -> bool {
+    KERNEL_TREES.names.iter().any(|tree| path.is_within(&(*tree).into()))
+}
+
+/// Whether nothing is known about the driver's habits.
+fn is_unknown(watched: &Watched<'_>) -> bool {
+    watched.failure.driver.is_some_and(|driver| vendor_of(driver).is_none())
+}
+
+/// Whether it is a library that this vendor's driver is known to need.
+fn is_companion(watched: &Watched<'_>, file: &FileTrouble) -> bool {
+    let Some(driver) = watched.failure.driver else { return false };
+    driver.library.missing_companions.iter().any(|name| name == file.path.file_name())
+}
+
+/// Whether the path has the driver's name in it, or lies beside a driver that has a tree of its own.
+fn is_drivers_own(watched: &Watched<'_>, file: &FileTrouble) -> bool {
+    let Some(driver) = watched.failure.driver else { return false };
+    let name = driver.label().file_name().trim_start_matches("lib").split(['.', '-', '_']).next();
+    let directory = driver.label().parent();
+    let is_shared =
+        ["/usr", "/lib", "/lib64"].iter().any(|top| directory.is_within(&(*top).into()));
+    name.is_some_and(|name| file.path.names().any(|part| part == name))
+        || (!is_shared && file.path.is_within(&directory))
+}
+
+/// Whether it is the kind of file that a program reads if it is there.
+fn looks_optional(case: &Case<'_>, path: &OsText) -> bool {
+    let is_hidden_in_home = case
+        .environment()
+        .non_empty(HOME)
+        .is_some_and(|home| path.is_within(home) && path.names().any(|name| name.starts_with('.')));
+    is_hidden_in_home || SETTINGS_ENDINGS.names.iter().any(|ending| path.as_str().ends_with(ending))
+}
+
+/// Whether the compiler said what is wrong, or the device computed and got it wrong.
+fn has_telling_log(watched: &Watched<'_>) -> bool {
+    watched.run.devices().any(|device| match &device.outcome {
+        Outcome::Failed { build_log, .. } => build_log.iter().any(|line| line.contains("error:")),
+        Outcome::Wrong { miscomputed, .. } => *miscomputed > 0,
+        _ => false,
+    })
+}
+
+/// Whether the run named the file in what it printed.
+fn is_complained_of(watched: &Watched<'_>, file: &FileTrouble) -> bool {
+    let name = file.path.file_name();
+    let is_in_name = |character: char| character.is_alphanumeric() || "._-+".contains(character);
+    let names_it = |line: &String| {
+        let mut words = line.split(|character| !is_in_name(character));
+        let input = signatures::missing_link_input(line);
+        (name.len() >= SHORTEST_TELLING_NAME
+            && name.contains('.')
+            && words.any(|word| word.trim_end_matches('.') == name))
+            || (!file.path.is_bare() && line.contains(file.path.as_str()))
+            || input.is_some_and(|input| name.split('.').next() == Some(&input))
+    };
+    watched.complaints.iter().any(names_it)
+}

@@ -1,0 +1,143 @@
+//! What is normal for a program on Linux: the files that it may miss, the calls that it can do
+//! without, and the variables that every shell has.
+
+/// Some names, and why they belong together.
+pub struct List {
+    /// The names.
+    pub names: &'static [&'static str],
+    /// Where that was learned.
+    pub source: &'static str,
+}
+
+/// How the paths start that healthy programs look for and do without.
+pub const OFTEN_ABSENT: List = List {
+    names: &[
+        "/etc/ld.so.",
+        "/etc/localtime",
+        "/etc/selinux",
+        "/usr/lib/locale",
+        "/usr/share/locale",
+        "/usr/share/zoneinfo",
+        "/usr/share/doc",
+        "/usr/share/terminfo",
+        "/var/run/nscd",
+        "/run/nscd",
+        "/run/systemd",
+        "/dev/tty",
+    ],
+    source: "traces of healthy runs of PoCL, Rusticl and NVIDIA's driver on glibc",
+};
+
+/// The kernel's own trees, in which programs probe for much that is not there.
+pub const KERNEL_TREES: List = List { names: &["/sys", "/proc"], source: "sysfs(5) and proc(5)" };
+
+/// The paths that every whole Linux system has, and that a sandbox or a chroot may lack.
+pub const ALWAYS_PRESENT: List = List {
+    names: &[
+        "/sys/devices/system/cpu",
+        "/sys/bus/pci/devices",
+        "/proc/self",
+        "/proc/cpuinfo",
+        "/proc/meminfo",
+        "/proc/sys",
+        "/dev/null",
+        "/dev/zero",
+        "/dev/urandom",
+        "/dev/shm",
+        "/tmp",
+    ],
+    source: "the Filesystem Hierarchy Standard, sysfs(5) and proc(5)",
+};
+
+/// How the names of files end that hold optional settings.
+pub const SETTINGS_ENDINGS: List = List {
+    names: &[
+        "rc", ".conf", ".conf.d", ".config", ".cfg", ".ini", ".json", ".toml", ".yaml", ".xml",
+        ".env",
+    ],
+    source: "traces of healthy runs of PoCL, Rusticl and NVIDIA's driver on glibc",
+};
+
+/// The system calls that stock filters deny, and that libraries go on without.
+pub const DISPENSABLE_CALLS: List = List {
+    names: &[
+        "rseq",
+        "set_robust_list",
+        "get_mempolicy",
+        "set_mempolicy",
+        "mbind",
+        "move_pages",
+        "migrate_pages",
+        "membarrier",
+        "sched_setaffinity",
+        "sched_setscheduler",
+        "setpriority",
+        "madvise",
+        "prctl",
+        "arch_prctl",
+        "prlimit64",
+        "statx",
+        "faccessat2",
+        "close_range",
+        "io_uring_setup",
+        "perf_event_open",
+        "kcmp",
+        "userfaultfd",
+    ],
+    source: "Docker's default seccomp profile, and glibc's fallbacks",
+};
+
+/// The variables that shells and logins set, and that are seldom why a driver fails.
+pub const ORDINARY_VARIABLES: List = List {
+    names: &[
+        "_",
+        "COLUMNS",
+        "DISPLAY",
+        "EDITOR",
+        "HOSTNAME",
+        "LANG",
+        "LINES",
+        "LOGNAME",
+        "LS_COLORS",
+        "MAIL",
+        "OLDPWD",
+        "PAGER",
+        "PWD",
+        "SHELL",
+        "SHLVL",
+        "TERM",
+        "TMP",
+        "TEMP",
+        "USER",
+    ],
+    source: "POSIX: Base Definitions, chapter 8",
+};
+
+/// How the names of the variables start without which no child would start at all.
+pub const VITAL_VARIABLES: List = List {
+    names: &["PICOCL_RUNNER", "QEMU_", "SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "WINE"],
+    source: "QEMU's and Wine's manuals, and Windows' CreateProcess",
+};
+
+/// Every list.
+pub const ALL: &[List] = &[
+    OFTEN_ABSENT,
+    KERNEL_TREES,
+    ALWAYS_PRESENT,
+    SETTINGS_ENDINGS,
+    DISPENSABLE_CALLS,
+    ORDINARY_VARIABLES,
+    VITAL_VARIABLES,
+];
+
+impl List {
+    /// Whether this is one of the names.
+    pub fn has(&self, name: &str) -> bool {
+        self.names.contains(&name)
+    }
+
+    /// Whether this starts with one of the names.
+    pub fn starts(&self, text: &str) -> bool {
+        self.names.iter().any(|start| text.starts_with(start))
+    }
+}

@@ -1,0 +1,6 @@
+//! Rules about what a sound driver is denied by the conditions that it runs under.
+
+pub mod env_breaks_driver;
+pub mod file_unreachable;
+pub mod resource_limit;
+pub mod sandbox_denied;
