@@ -53,6 +53,10 @@ pub(crate) fn for_experiment(evidence: &Evidence, experiment: &Experiment) -> Jo
             Change::Variable(name, value) => job = job.with(name, value.clone()),
             Change::FreshDirectory(name) => job.fresh_directories.push(name.clone()),
             Change::After(index) => job.loaded_first.push(evidence.drivers[*index].label().clone()),
+            Change::Limit(resource, value) => job.limits.push((*resource, *value)),
+            Change::Preload(library) => job.preloaded.push(library.clone()),
+            Change::Watch => job.is_watched = true,
+            Change::Attempt(_) => {}
             Change::NoDrivers => job = without_drivers(job),
             Change::NoLayers => job = without_layers(job),
             Change::OnlyLayer(index) => {

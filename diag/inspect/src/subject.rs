@@ -54,6 +54,7 @@ mod system {
             group: process::getegid().as_raw(),
             groups: groups.iter().map(|group| group.as_raw()).collect(),
             is_privileged: user.is_root(),
+            can_raise_limits: false,
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::OsText;
 use crate::experiment::Work;
 use crate::run::{Device, DeviceKind};
-use crate::subject::Account;
+use crate::subject::{Account, Resource};
 use serde::{Deserialize, Serialize};
 
 /// One child's work.
@@ -25,6 +25,12 @@ pub struct Job {
     pub variables: Vec<(String, Option<OsText>)>,
     /// Variables to point at the child's private directory.
     pub fresh_directories: Vec<String>,
+    /// Limits to set on top of the subject's, or with `None` to lift.
+    pub limits: Vec<(Resource, Option<u64>)>,
+    /// Libraries to load before all else, as in a program that links to them.
+    pub preloaded: Vec<OsText>,
+    /// Whether its system calls are watched.
+    pub is_watched: bool,
     /// The account to do it as, if not the subject's. Only root can ask for one, and only on Unix.
     pub account: Option<Account>,
 }
@@ -103,6 +109,9 @@ impl Job {
             first_platform: 0,
             variables: Vec::new(),
             fresh_directories: Vec::new(),
+            limits: Vec::new(),
+            preloaded: Vec::new(),
+            is_watched: false,
             account: None,
         }
     }

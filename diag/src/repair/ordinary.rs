@@ -32,6 +32,7 @@ pub fn job(evidence: &Evidence, mut job: Job) -> Option<Job> {
     }
     if can_switch {
         job.account = Some(Account {
+            can_raise_limits: false,
             name: "nobody".into(),
             user: NOBODY,
             group: NOBODY,
