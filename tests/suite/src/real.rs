@@ -33,6 +33,11 @@ pub fn pocl7() -> PathBuf {
     tool("pocl7/lib/libpocl.so.2")
 }
 
+/// conda-forge's build of Intel's CPU runtime, which needs a newer libstdc++ than Debian's.
+pub fn intel() -> PathBuf {
+    tool("intel/lib/intel-ocl-cpu/libintelocl.so")
+}
+
 /// Mesa's Rusticl. `RUSTICL_ENABLE=llvmpipe` gives it a device.
 pub fn rusticl() -> PathBuf {
     system("libRusticlOpenCL.so.1")
