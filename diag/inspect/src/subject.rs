@@ -23,23 +23,12 @@ pub fn this_process() -> Subject {
 
 #[cfg(unix)]
 mod system {
+    use crate::os::RESOURCES;
     use nix::unistd::User;
     use picocl_diag_model::subject::{Account, Limit, Resource};
     use picocl_diag_model::text::printable;
-    use rustix::process::{self, Resource as Rlimit};
+    use rustix::process;
     use std::collections::BTreeMap;
-    use std::path::Path;
-
-    const RESOURCES: [(Resource, Rlimit); 8] = [
-        (Resource::AddressSpace, Rlimit::As),
-        (Resource::Data, Rlimit::Data),
-        (Resource::Stack, Rlimit::Stack),
-        (Resource::LockedMemory, Rlimit::Memlock),
-        (Resource::FileSize, Rlimit::Fsize),
-        (Resource::OpenFiles, Rlimit::Nofile),
-        (Resource::Tasks, Rlimit::Nproc),
-        (Resource::ProcessorTime, Rlimit::Cpu),
-    ];
 
     pub fn account() -> Account {
         let user = process::geteuid();
@@ -54,7 +43,7 @@ mod system {
             group: process::getegid().as_raw(),
             groups: groups.iter().map(|group| group.as_raw()).collect(),
             is_privileged: user.is_root(),
-            can_raise_limits: false,
+            can_raise_limits: can_raise_limits(),
         }
     }
 
@@ -66,23 +55,28 @@ mod system {
                 limits.insert(resource, Limit { soft, hard: limit.maximum });
             }
         }
-        if let Some(most) = most_tasks_in_control_group() {
-            let tasks = limits.entry(Resource::Tasks).or_insert(Limit { soft: most, hard: None });
-            tasks.soft = tasks.soft.min(most);
-            tasks.hard = Some(tasks.hard.unwrap_or(most).min(most));
-        }
         limits
     }
 
-    /// The tightest `pids.max` of our control group and those above it.
-    fn most_tasks_in_control_group() -> Option<u64> {
-        let memberships = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-        let own_group = memberships.lines().find_map(|line| line.strip_prefix("0::/"));
-        let limit_of = |group: &Path| {
-            let file = Path::new("/sys/fs/cgroup").join(group).join("pids.max");
-            std::fs::read_to_string(file).ok()?.trim().parse().ok()
-        };
-        Path::new(own_group.unwrap_or_default()).ancestors().filter_map(limit_of).min()
+    /// Tries it, on a limit that means nothing to drivers, and puts that back. Neither the user ID
+    /// nor the capabilities tell: inside a user namespace root has them all, to no effect.
+    #[cfg(any(target_os = "linux", target_os = "android"))]
+    fn can_raise_limits() -> bool {
+        use rustix::process::Resource::{Msgqueue, Nice, Rtprio, Sigpending};
+        for rlimit in [Msgqueue, Sigpending, Nice, Rtprio] {
+            let before = process::getrlimit(rlimit);
+            if before.maximum.is_some() {
+                let raised = process::Rlimit { maximum: None, ..before };
+                return process::setrlimit(rlimit, raised).is_ok()
+                    && process::setrlimit(rlimit, before).is_ok();
+            }
+        }
+        false
+    }
+
+    #[cfg(not(any(target_os = "linux", target_os = "android")))]
+    fn can_raise_limits() -> bool {
+        process::geteuid().is_root()
     }
 }
 

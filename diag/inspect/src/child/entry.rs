@@ -21,6 +21,10 @@ use std::ptr;
 pub type Visitor<'a> = &'a mut dyn FnMut(Platform<'_>, record::Platform);
 
 pub fn for_each_platform(job: &Job, visit: Visitor<'_>) -> Result<(), Refusal> {
+    for library in &job.preloaded {
+        // Its symbols are there for all, as are those of the libraries that a program links to.
+        open(library, Route::Application { icd_loader: false })?;
+    }
     for other in &job.loaded_first {
         let wake = &mut |platform: Platform<'_>, _| _ = platform.first_device(DeviceType::ALL);
         let _ = open(other, job.route).and_then(|library| through_driver(&library, wake));

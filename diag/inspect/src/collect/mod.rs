@@ -6,7 +6,7 @@ mod system;
 
 #[cfg(unix)]
 pub use system::is_public;
-pub use system::{add_footing, read};
+pub use system::{add_footing, group_tasks, read};
 
 use picocl_diag_model::facts::LayerEntry;
 use picocl_diag_model::text::contains;

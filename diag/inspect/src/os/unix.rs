@@ -2,9 +2,10 @@
 
 use nix::sys::signal::Signal;
 use picocl_diag_model::run::Ending;
-use picocl_diag_model::subject::Environment;
+use picocl_diag_model::subject::{Environment, Resource};
 use picocl_diag_model::{OsText, variables};
 use rustix::fs::{self, Access};
+use rustix::process::Resource as Rlimit;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, ErrorKind};
@@ -19,6 +20,18 @@ use std::sync::LazyLock;
 pub const AS_EFFECTIVE_USER: rustix::fs::AtFlags = rustix::fs::AtFlags::EACCESS;
 #[cfg(target_os = "android")]
 pub const AS_EFFECTIVE_USER: rustix::fs::AtFlags = rustix::fs::AtFlags::empty();
+
+/// Each resource, and the kernel's name for it.
+pub const RESOURCES: [(Resource, Rlimit); 8] = [
+    (Resource::AddressSpace, Rlimit::As),
+    (Resource::Data, Rlimit::Data),
+    (Resource::Stack, Rlimit::Stack),
+    (Resource::LockedMemory, Rlimit::Memlock),
+    (Resource::FileSize, Rlimit::Fsize),
+    (Resource::OpenFiles, Rlimit::Nofile),
+    (Resource::Tasks, Rlimit::Nproc),
+    (Resource::ProcessorTime, Rlimit::Cpu),
+];
 
 /// The bytes as a name or a path.
 pub fn os_string(bytes: &[u8]) -> OsString {

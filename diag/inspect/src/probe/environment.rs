@@ -76,7 +76,9 @@ impl Conditions {
     pub fn launch(&self, job: &Job) -> Launch {
         let variables = self.variables_for(job);
         let mut job = job.clone();
-        for library in job.loaded_first.iter_mut().chain([&mut job.library]) {
+        for library in
+            job.loaded_first.iter_mut().chain(&mut job.preloaded).chain([&mut job.library])
+        {
             if has_directory(&library.to_path()) {
                 *library = self.directory.join(library.to_path()).into();
             }

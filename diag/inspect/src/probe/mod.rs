@@ -5,6 +5,8 @@
 
 mod deadline;
 mod environment;
+#[cfg(unix)]
+mod limits;
 mod output;
 mod secrets;
 mod supervise;
@@ -13,6 +15,7 @@ mod supervise;
 mod system;
 mod transcript;
 
+use crate::collect;
 use anyhow::Result;
 use deadline::{Deadline, TICK};
 use environment::Conditions;
@@ -72,7 +75,8 @@ impl Prober {
                     .expect("valid template"),
             );
         }
-        let tasks = subject.limits.get(&Resource::Tasks).map_or(u64::MAX, |limit| limit.soft);
+        let own_tasks = subject.limits.get(&Resource::Tasks).map(|limit| limit.soft);
+        let tasks = own_tasks.into_iter().chain(collect::group_tasks()).min().unwrap_or(u64::MAX);
         Self {
             conditions: Conditions::new(subject, knowledge),
             secrets: Secrets::of(subject, knowledge),

@@ -50,6 +50,7 @@ impl Launcher {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).env_clear().envs(&variables);
         command.stdin(OwnedFd::from(theirs)).stdout(printing.try_clone()?).stderr(printing);
+        super::limits::set_at_start(&mut command, &order.job.limits);
         if !is_emulated {
             start_from_own_file(&mut command, &variables)?;
         }

@@ -4,6 +4,7 @@
 //! in it. An *entry* is one registration of a driver, or something that was meant as one.
 
 mod accounts;
+mod control_group;
 mod dependencies;
 mod elf;
 mod entries;
@@ -67,6 +68,11 @@ pub fn read(
     }
     registrations::read(&linker, &mut facts);
     Ok((subject, facts))
+}
+
+/// The most processes and threads that this process's control group may have.
+pub fn group_tasks() -> Option<u64> {
+    control_group::Groups::read(&Root::new(None, "/".into()).ok()?).most_tasks()
 }
 
 /// An image has its own name for the account, and none of the subject's variables or limits.

@@ -1,5 +1,6 @@
 //! What a driver needs around it: no confinement, directories to write to, and a linker.
 
+use super::control_group::Groups;
 use super::root::Root;
 use crate::os::{temporary_directory, why_unusable};
 use picocl_diag_model::facts::{Container, Sandbox, Surroundings, UnusableDirectory};
@@ -41,6 +42,11 @@ pub fn read(
     if root.is_image() {
         return;
     }
+    let groups = Groups::read(root);
+    surroundings.service = groups.service(environment, surroundings.container.is_some());
+    surroundings.group_memory = groups.most_memory();
+    surroundings.group_tasks = groups.most_tasks();
+    surroundings.has_call_filter = has_call_filter(root);
     surroundings.unusable = unusable_directories(root, environment, knowledge);
     surroundings.scratch = scratch_directory(environment);
 
@@ -77,6 +83,12 @@ fn sandbox(root: &Root, environment: &Environment) -> Option<Sandbox> {
     } else {
         None
     }
+}
+
+fn has_call_filter(root: &Root) -> bool {
+    let status = root.text("/proc/self/status").unwrap_or_default();
+    let mode = status.lines().find_map(|line| line.strip_prefix("Seccomp:"));
+    mode.is_some_and(|mode| mode.trim() != "0")
 }
 
 /// Looks at each cache that a driver cannot do without, and at the temporary directory.

@@ -50,6 +50,11 @@ pub fn read(
 /// Fixes on Windows change the registry and no file, so each entry has its footing from the start.
 pub fn add_footing(_: &Subject, _: &mut Facts, _: &[OsText]) {}
 
+/// Windows has no control groups.
+pub fn group_tasks() -> Option<u64> {
+    None
+}
+
 /// The registrations of drivers, in the loader's order.
 fn drivers(
     environment: &Environment,
