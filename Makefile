@@ -1,7 +1,8 @@
-.PHONY: run test test-cross test-dist test-asan lint dist
+.PHONY: run test test-cross test-dist test-asan knockout lint dist
 
 HOST = $(shell rustc -vV | sed -n 's/^host: //p')
 TARGET = $(abspath $(or $(CARGO_TARGET_DIR),target))
+TOOLS = $(or $(PICOCL_TOOLS),$(HOME)/.cache/picocl)
 UNLESS_ROOT = $(if $(filter 0,$(shell id -u)),,$(warning Not root: skipping the *_as_root tests)--skip _as_root)
 ASAN = -Zsanitizer=address -Clink-arg=-rdynamic
 # Crates that own a panic handler or a build profile, each a workspace of its own.
@@ -17,6 +18,17 @@ test:
 	tests/setup drivers embedded fleet
 	cargo test --locked --workspace -- --include-ignored --skip cross:: --skip dist:: $(UNLESS_ROOT)
 	$(MAKE) test-asan
+
+# Knocks out each thing that a healthy run uses, on four drivers, and scores diag's answers.
+# Pass options as ARGS="--jobs 4 --sample 100".
+knockout:
+	tests/setup drivers
+	cargo build --locked --package picocl-diag --package picocl-knockout
+	$(CC) -o $(TARGET)/bare_check tests/peers/bare_check.c -lOpenCL
+	status=0; for driver in libpocl.so.2 $(TOOLS)/pocl7/lib/libpocl.so.2 \
+		"libRusticlOpenCL.so.1 --env RUSTICL_ENABLE=llvmpipe" $(TOOLS)/intel/lib/intel-ocl-cpu/libintelocl.so; do \
+		$(TARGET)/debug/picocl-knockout $$driver --diag $(TARGET)/debug/diag --bare $(TARGET)/bare_check $(ARGS) || status=1; \
+	done; exit $$status
 
 # Windows under Wine, Arm under QEMU, and a type check for macOS and Android.
 test-cross:

@@ -1,0 +1,254 @@
+//! Causes that no table lists, which `diag` finds by watching and by experiment.
+
+use picocl_tests::{Machine, Outcome, Value, artifact, fault, json, real, run};
+use std::process::Command;
+
+/// Runs its arguments under a filter that denies `clone3`, as old container runtimes do.
+const DENY_CLONE3: &str = "
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+int main(int count, char **words) {
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone3, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog filter = {4, steps};
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
+        return 125;
+    return execv(words[1], words + 1);
+}";
+
+fn with_pocl() -> Machine {
+    let machine = Machine::sandboxed();
+    machine.register("pocl", real::pocl());
+    machine
+}
+
+/// A machine with a silent driver whose builds fail unless the C expression `works` is true.
+fn with_unknown_driver(works: &str) -> Machine {
+    let machine = Machine::new();
+    let inner = machine.install_fake("acme/libacme-core.so", json!({}));
+    let source = format!(
+        "#define INNER {inner:?}\n#define WORKS {works}\n{}",
+        include_str!("unlisted_driver.c")
+    );
+    machine.register("acme", machine.compile("acme/libacme.so", &source, &["-ldl"]));
+    machine
+}
+
+/// Runs the check in a shell, after these commands.
+fn check_after(machine: &Machine, commands: &str) -> Outcome {
+    let script = format!("set -e\nsudo() {{ \"$@\"; }}\n{commands}\nexec \"$0\" --format json");
+    Outcome::new(machine.command("bash").args(["-c", &script]).arg(artifact("diag")))
+}
+
+fn commands(finding: &Value) -> String {
+    let lines = finding["commands"].as_array().unwrap().iter();
+    lines.map(|line| line.as_str().unwrap()).collect::<Vec<_>>().join("\n")
+}
+
+/// Asserts that the only error has one of `codes` and states `truths` in its subject or message,
+/// and that no fix takes the driver away.
+#[track_caller]
+fn blames(outcome: &Outcome, codes: &[&str], truths: &[&str]) -> Value {
+    let findings = outcome.list("findings");
+    let errors: Vec<_> = findings.iter().filter(|it| it["severity"] == "error").collect();
+    assert_eq!((outcome.status, errors.len()), (1, 1), "{}", outcome.text);
+    let error = errors[0];
+    assert!(codes.iter().any(|code| error["code"] == *code), "not {codes:?}: {error:#}");
+    let headline = format!("{} {}", error["subject"], error["message"]);
+    for truth in truths {
+        assert!(headline.contains(truth), "{truth:?} is not in the headline of {error:#}");
+    }
+    for finding in findings {
+        assert!(!commands(finding).contains(".icd"), "a sound driver is switched off: {finding:#}");
+    }
+    error.clone()
+}
+
+/// Asserts that the printed fix was rehearsed, and that pasting it cures the machine.
+#[track_caller]
+fn is_cured(machine: &mut Machine, finding: &Value) {
+    assert_eq!(finding["certainty"], "proven", "{finding:#}");
+    let outcome = machine.follow(finding).check();
+    assert_eq!((outcome.status, outcome.statuses("")), (0, vec!["pass"]), "{}", outcome.text);
+}
+
+#[test]
+#[ignore = "needs PoCL and ocl-icd"]
+fn pocl_with_too_little_address_space() {
+    let machine = with_pocl();
+    for limit in ["ulimit -v 450000", "ulimit -S -v 450000"] {
+        let finding = blames(&check_after(&machine, limit), &["resource-limit"], &["ulimit -v"]);
+        // Only a privileged shell can lift a hard limit.
+        if limit.contains("-S") {
+            assert_eq!(finding["certainty"], "proven");
+            check_after(&machine, &format!("{limit}\n{}", commands(&finding))).expect(0, &[]);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs PoCL and ocl-icd"]
+fn pocl_in_a_container_that_denies_clone3() {
+    let mut machine = with_pocl();
+    let source = machine.write("deny.c", DENY_CLONE3);
+    run(Command::new("cc").arg("-o").arg(machine.path("deny")).arg(source));
+    let mut command = machine.in_container().command("/opt/staged/deny");
+    let outcome = Outcome::new(command.arg(artifact("diag")).args(["--format", "json"]));
+    blames(&outcome, &["sandbox-denied"], &["clone3"]);
+}
+
+#[test]
+#[ignore = "needs PoCL and ocl-icd"]
+fn pocl_without_its_kernel_library() {
+    let mut machine = with_pocl();
+    let headers = "/usr/share/pocl/include";
+    machine.sandbox(["--tmpfs", "/usr/share/pocl", "--ro-bind", headers, headers]);
+    let finding = blames(&machine.check(), &["file-unreachable"], &["kernel-", ".bc"]);
+    assert!(finding["fix"].as_str().unwrap().contains("libpocl2"), "{finding:#}");
+}
+
+#[test]
+#[ignore = "needs PoCL and ocl-icd"]
+fn pocl_without_libgcc() {
+    let outcome = with_pocl().sandbox(["--tmpfs", "/usr/lib/gcc"]).check();
+    let finding = blames(&outcome, &["linker-missing", "file-unreachable"], &["libgcc"]);
+    assert!(commands(&finding).contains("libgcc"), "{finding:#}");
+    assert!(!commands(&finding).contains("libc6-dev"), "{finding:#}");
+}
+
+#[test]
+#[ignore = "needs PoCL and ocl-icd"]
+fn pocl_without_sys() {
+    let outcome = with_pocl().sandbox(["--tmpfs", "/sys"]).check();
+    blames(&outcome, &["file-unreachable"], &["/sys"]);
+}
+
+const LOADS_COMPILER: &str = r#"loads("/opt/staged/acme/libacme-jit.so.4")"#;
+
+#[test]
+fn a_late_library_that_is_absent_or_empty() {
+    let machine = with_unknown_driver(LOADS_COMPILER);
+    blames(&machine.check(), &["companion-missing", "library-missing"], &["libacme-jit.so.4"]);
+    machine.write("acme/libacme-jit.so.4", "");
+    blames(&machine.check(), &["library-damaged"], &["libacme-jit.so.4", "empty"]);
+    machine.compile("acme/libacme-jit.so.4", "", &[]);
+    machine.check().expect(0, &[]);
+}
+
+#[test]
+fn a_late_library_off_the_search_path() {
+    let mut machine = with_unknown_driver(r#"loads("libacme-jit.so.4")"#);
+    machine.compile("acme/libacme-jit.so.4", "", &[]);
+    let finding = blames(&machine.check(), &["companion-missing"], &["libacme-jit.so.4"]);
+    is_cured(&mut machine, &finding);
+}
+
+#[test]
+fn a_late_library_that_lacks_its_own_dependency() {
+    let mut machine = with_unknown_driver(LOADS_COMPILER);
+    machine.compile("libtinfo.so.5", "", &["-Wl,-soname,libtinfo.so.5"]);
+    machine.compile("acme/libacme-jit.so.4", "", &["libtinfo.so.5"]);
+    std::fs::remove_file(machine.path("libtinfo.so.5")).unwrap();
+    blames(
+        &machine.without(&["libtinfo.so.5"]).check(),
+        &["dependency-missing"],
+        &["libtinfo.so.5"],
+    );
+}
+
+#[test]
+fn a_data_file_that_is_absent_or_empty() {
+    let machine = with_unknown_driver(r#"reads("/opt/staged/acme/tables.dat")"#);
+    blames(&machine.check(), &["file-unreachable"], &["tables.dat"]);
+    machine.write("acme/tables.dat", "");
+    blames(&machine.check(), &["file-unreachable"], &["tables.dat", "empty"]);
+    machine.write("acme/tables.dat", "tables");
+    machine.check().expect(0, &[]);
+}
+
+#[test]
+fn a_helper_program_that_is_absent() {
+    let mut machine = with_unknown_driver(r#"runs("acme-as")"#);
+    blames(&machine.check(), &["file-unreachable"], &["acme-as"]);
+    machine.sandbox(["--ro-bind", "/bin/true", "/usr/local/bin/acme-as"]).check().expect(0, &[]);
+}
+
+#[test]
+fn a_node_that_is_absent() {
+    let mut machine = with_unknown_driver(r#"reads("/dev/acme0")"#);
+    blames(&machine.check(), &["node-missing", "file-unreachable"], &["/dev/acme0"]);
+    machine.sandbox(["--dev-bind", "/dev/zero", "/dev/acme0"]).check().expect(0, &[]);
+}
+
+#[test]
+fn unknown_variables_that_break_a_driver() {
+    let cases: [(_, &[_]); 3] = [
+        (r#"!getenv("ACME_MODE")"#, &["ACME_MODE"]),
+        (r#"!getenv("ACME_MODE") && !getenv("ZETA_LEVEL")"#, &["ACME_MODE", "ZETA_LEVEL"]),
+        // Here it takes both to break it, so unsetting either one is a cure.
+        (r#"!getenv("ACME_MODE") || !getenv("ACME_MODE_TOO")"#, &["ACME_MODE"]),
+    ];
+    for (works, culprits) in cases {
+        let mut machine = with_unknown_driver(works);
+        for number in 0..20 {
+            machine.set(&format!("INNOCENT_{number}"), "1");
+        }
+        machine.set("ACME_MODE", "1").set("ACME_MODE_TOO", "1").set("ZETA_LEVEL", "1");
+        let finding = blames(&machine.check(), &["env-breaks-driver"], culprits);
+        assert!(!commands(&finding).contains("INNOCENT"), "{finding:#}");
+        is_cured(&mut machine, &finding);
+    }
+}
+
+#[test]
+fn a_driver_that_fails_only_now_and_then() {
+    let machine = with_unknown_driver(r#"was_tried("/opt/staged/work/tried")"#);
+    // One run only, because a second would find the driver working.
+    let outcome = machine.diag(&["--format", "json"]);
+    outcome.expect(1, &["error driver-intermittent"]);
+}
+
+#[test]
+fn a_build_failure_does_not_hide_behind_a_leftover_entry() {
+    let machine = with_unknown_driver("0");
+    machine.register("acme", machine.path("acme/libacme.so"));
+    let outcome = machine.check();
+    assert_eq!(outcome.finding("build-failed")["severity"], "error");
+    assert_eq!(outcome.status, 1);
+}
+
+#[test]
+fn a_real_crash_is_not_blamed_on_harmless_limits() {
+    let machine = Machine::new();
+    machine.fake("bad", fault("clBuildProgram", "abort"));
+    for kind in ["-S", ""] {
+        let limits = format!("ulimit {kind} -v 16000000 -n 256 -f 1000000 -t 600 -s 4096");
+        check_after(&machine, &limits).only(
+            1,
+            "error driver-crash",
+            "libbad.so",
+            &["clBuildProgram"],
+        );
+    }
+}
+
+#[test]
+fn a_healthy_machine_runs_no_experiment_and_is_not_traced() {
+    let is_not_traced = r#"!system("grep -q '^TracerPid:.0$' /proc/self/status")"#;
+    let machine = with_unknown_driver(is_not_traced);
+    let outcome = machine.diag(&["--format", "json", "--save", "evidence.json"]);
+    outcome.expect(0, &[]);
+    let saved = std::fs::read(machine.path("work/evidence.json")).unwrap();
+    let evidence: Value = serde_json::from_slice(&saved).unwrap();
+    assert_eq!(evidence["trials"], json!([]));
+    assert!(evidence["drivers"][0]["run"].is_object(), "{evidence:#}");
+    assert!(evidence["drivers"][0]["run"]["trace"].is_null(), "{evidence:#}");
+}
