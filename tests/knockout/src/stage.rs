@@ -70,6 +70,8 @@ fn carry_out(order: &str) -> Result<ExitCode> {
         _ => {}
     }
     give_up_capabilities()?;
+    // A hung program must not outlive a sweep that is interrupted.
+    nix::sys::prctl::set_pdeathsig(Signal::SIGKILL)?;
     setrlimit(Resource::RLIMIT_CORE, 0, 0)?;
     if order.is_recorded {
         println!("{}", serde_json::to_string(&crate::record::record(&program)?)?);
