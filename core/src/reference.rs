@@ -64,6 +64,17 @@ pub struct Mismatch {
     pub unwritten: usize,
 }
 
+/// What came of [`check_repeatedly`].
+#[derive(Clone, Copy, Debug)]
+pub struct Repeated {
+    /// The last launch's time stamps, or the first failure.
+    pub result: Result<Passed, Failure>,
+    /// How many launches had their output compared.
+    pub launches: usize,
+    /// How many of those were wrong.
+    pub wrong_launches: usize,
+}
+
 /// Runs the check on `device`, in a context of its own.
 pub fn check(device: Device<'_>) -> Result<Passed, Failure> {
     check_with(device, &mut |_| {})
@@ -73,6 +84,49 @@ pub fn check(device: Device<'_>) -> Result<Passed, Failure> {
 pub fn check_with(
     device: Device<'_>,
     on_build_failure: &mut dyn FnMut(&Program<'_>),
+) -> Result<Passed, Failure> {
+    check_by::<CHUNK>(device, on_build_failure, |_, _, launch| launch())
+}
+
+/// Like [`check_with`], but launches the kernel `launches` times, and at least once, to catch a
+/// device that is wrong only now and then. It moves whole buffers, so it takes 13 KB more stack.
+pub fn check_repeatedly(
+    device: Device<'_>,
+    launches: usize,
+    on_build_failure: &mut dyn FnMut(&Program<'_>),
+) -> Repeated {
+    let (mut compared, mut wrong_launches, mut first_wrong) = (0, 0, None);
+    let result = check_by::<ELEMENTS>(device, on_build_failure, |queue, output, launch| {
+        loop {
+            let result = launch();
+            match result {
+                Ok(_) => {}
+                Err(Failure::Wrong(mismatch)) => {
+                    wrong_launches += 1;
+                    first_wrong.get_or_insert(mismatch);
+                }
+                Err(_) => return result,
+            }
+            compared += 1;
+            if compared >= launches {
+                return result;
+            }
+            // Otherwise a launch that was lost would pass on the results of the one before.
+            fill::<ELEMENTS>(queue, output, poison)?;
+        }
+    });
+    let result = first_wrong.map_or(result, |mismatch| Err(Failure::Wrong(mismatch)));
+    Repeated { result, launches: compared, wrong_launches }
+}
+
+/// Launches the kernel once, and compares its output.
+type Launch<'a> = &'a mut dyn FnMut() -> Result<Passed, Failure>;
+
+/// Sets the check up, lets `run` launch it, and releases it. A transfer has `STEP` elements.
+fn check_by<'cl, const STEP: usize>(
+    device: Device<'cl>,
+    on_build_failure: &mut dyn FnMut(&Program<'_>),
+    run: impl FnOnce(&Queue<'cl>, &Buffer<'cl, f32>, Launch<'_>) -> Result<Passed, Failure>,
 ) -> Result<Passed, Failure> {
     if !device.flag(Device::COMPILER_AVAILABLE)? {
         return Err(Failure::NoCompiler);
@@ -92,17 +146,20 @@ pub fn check_with(
     }
     let mut kernel = program.kernel::<(In<f32>, In<f32>, Out<f32>)>(c"multiply")?;
 
-    let a = buffer_of(&queue, left)?;
-    let b = buffer_of(&queue, right)?;
-    let c = buffer_of(&queue, |_| f32::from_bits(POISON))?;
-    // SAFETY: the signature must match `SOURCE` and the kernel stay inside the buffers. Work item
-    // `i` touches element `i`, and each buffer has `ELEMENTS`.
-    let done = unsafe { kernel.launch(queue.tracked(), ELEMENTS, (&a, &b, &c)) }?.wait()?;
-    let times = profiling.and_then(|()| done.times());
-    compare(&queue, &c)?;
+    let a = buffer_of::<STEP>(&queue, left)?;
+    let b = buffer_of::<STEP>(&queue, right)?;
+    let c = buffer_of::<STEP>(&queue, poison)?;
+    let passed = run(&queue, &c, &mut || {
+        // SAFETY: the signature must match `SOURCE` and the kernel stay inside the buffers. Work item
+        // `i` touches element `i`, and each buffer has `ELEMENTS`.
+        let done = unsafe { kernel.launch(queue.tracked(), ELEMENTS, (&a, &b, &c)) }?.wait()?;
+        let times = profiling.and_then(|()| done.times());
+        compare::<STEP>(&queue, &c)?;
+        done.0.object.release()?;
+        Ok(Passed { times })
+    })?;
 
     let released = [
-        done.0.object.release(),
         kernel.object.release(),
         a.memory.object.release(),
         b.memory.object.release(),
@@ -112,7 +169,7 @@ pub fn check_with(
         context.object.release(),
     ];
     released.iter().try_for_each(|&result| result)?;
-    Ok(Passed { times })
+    Ok(passed)
 }
 
 /// A profiling queue if the device gives one; otherwise a plain queue, and the reason.
@@ -138,25 +195,44 @@ fn right(index: usize) -> f32 {
     (index * 101 % 1021 + 17) as f32 / 16.0
 }
 
-#[inline(never)] // Keeps the chunk off the caller's frame.
-fn buffer_of<'cl>(queue: &Queue<'cl>, value: fn(usize) -> f32) -> Result<Buffer<'cl, f32>> {
-    // SAFETY: every element must be written before it is read, and the loop below does that.
+fn poison(_: usize) -> f32 {
+    f32::from_bits(POISON)
+}
+
+fn buffer_of<'cl, const STEP: usize>(
+    queue: &Queue<'cl>,
+    value: fn(usize) -> f32,
+) -> Result<Buffer<'cl, f32>> {
+    // SAFETY: every element must be written before it is read, and `fill` does that.
     let buffer = unsafe { Buffer::create(queue, 0, ELEMENTS, ptr::null_mut()) }?;
-    let mut chunk = [0.0; CHUNK];
-    for start in (0..ELEMENTS).step_by(CHUNK) {
-        let chunk = chunk.get_mut(..CHUNK.min(ELEMENTS - start)).unwrap_or_default();
-        chunk.iter_mut().zip(start..ELEMENTS).for_each(|(element, index)| *element = value(index));
-        buffer.write(queue, start, chunk)?;
-    }
+    fill::<STEP>(queue, &buffer, value)?;
     Ok(buffer)
 }
 
 #[inline(never)] // Keeps the chunk off the caller's frame.
-fn compare<'cl>(queue: &Queue<'cl>, output: &Buffer<'cl, f32>) -> Result<(), Failure> {
+fn fill<'cl, const STEP: usize>(
+    queue: &Queue<'cl>,
+    buffer: &Buffer<'cl, f32>,
+    value: fn(usize) -> f32,
+) -> Result<()> {
+    let mut chunk = [0.0; STEP];
+    for start in (0..ELEMENTS).step_by(STEP) {
+        let chunk = chunk.get_mut(..STEP.min(ELEMENTS - start)).unwrap_or_default();
+        chunk.iter_mut().zip(start..ELEMENTS).for_each(|(element, index)| *element = value(index));
+        buffer.write(queue, start, chunk)?;
+    }
+    Ok(())
+}
+
+#[inline(never)] // Keeps the chunk off the caller's frame.
+fn compare<'cl, const STEP: usize>(
+    queue: &Queue<'cl>,
+    output: &Buffer<'cl, f32>,
+) -> Result<(), Failure> {
     let mut mismatch = None;
-    let mut chunk = [0.0; CHUNK];
-    for start in (0..ELEMENTS).step_by(CHUNK) {
-        let chunk = chunk.get_mut(..CHUNK.min(ELEMENTS - start)).unwrap_or_default();
+    let mut chunk = [0.0; STEP];
+    for start in (0..ELEMENTS).step_by(STEP) {
+        let chunk = chunk.get_mut(..STEP.min(ELEMENTS - start)).unwrap_or_default();
         chunk.fill(f32::from_bits(POISON));
         output.read(queue, start, chunk)?;
         for (&found, index) in chunk.iter().zip(start..ELEMENTS) {

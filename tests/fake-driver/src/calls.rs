@@ -177,6 +177,16 @@ fn multiply(kernel: Handle, items: usize) {
     }
 }
 
+/// Flips the lowest bit of one element in the kernel's last buffer.
+pub fn spoil(kernel: Handle, index: usize) {
+    let Object::Kernel(bound) = objects::with(kernel, |kernel| kernel.clone()) else {
+        panic!("not a kernel")
+    };
+    let output = Memory::of(*bound.values().last().expect("the kernel has a buffer"));
+    // SAFETY: the address must be inside a live, aligned buffer, which `at` and `Memory` ensure.
+    unsafe { *output.at(index as u64 * 4, 4).cast::<u32>() ^= 1 };
+}
+
 /// The second platform, and its devices.
 static SECOND: LazyLock<(Handle, Vec<Handle>)> = LazyLock::new(|| {
     let count = SCRIPT.second_platform.unwrap_or(0);

@@ -2,11 +2,23 @@
 
 use crate::script::{Act, SCRIPT, beside};
 use std::collections::BTreeMap;
-use std::io::Write;
-use std::sync::Mutex;
+use std::io::{Seek, Write};
+use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 static CALLS: Mutex<BTreeMap<&str, usize>> = Mutex::new(BTreeMap::new());
+
+static RANDOM: LazyLock<Mutex<fastrand::Rng>> = LazyLock::new(|| {
+    Mutex::new(SCRIPT.seed.map_or_else(fastrand::Rng::new, fastrand::Rng::with_seed))
+});
+
+/// This process's number. Each appends one byte to a file, which the system does one at a time.
+static PROCESS: LazyLock<u64> = LazyLock::new(|| {
+    let mut file =
+        std::fs::File::options().create(true).append(true).open(beside("processes")).unwrap();
+    file.write_all(b".").unwrap();
+    file.stream_position().unwrap()
+});
 
 /// Counts the call and acts out its faults. Returns the one that changes the call's result, if any.
 pub fn at(step: &'static str) -> Option<&'static Act> {
@@ -21,6 +33,8 @@ pub fn at(step: &'static str) -> Option<&'static Act> {
     let due =
         SCRIPT.faults.iter().filter(|fault| fault.at == step && fault.nth.is_none_or(|n| n == nth));
     due.filter(|fault| fault.beside.as_ref().is_none_or(is_loaded))
+        .filter(|fault| fault.processes.as_ref().is_none_or(|chosen| chosen.contains(&PROCESS)))
+        .filter(|fault| fault.chance.is_none_or(|chance| RANDOM.lock().unwrap().f64() < chance))
         .map(|fault| &fault.act)
         .find(|act| perform(act))
 }
@@ -30,6 +44,7 @@ fn perform(act: &Act) -> bool {
     match act {
         Act::Fail(_)
         | Act::Null
+        | Act::Miscompute(_)
         | Act::Size(_)
         | Act::Zero(_)
         | Act::ZeroBehind(_)

@@ -40,6 +40,8 @@ pub struct Script {
     /// Replaces this text in each source that it passes on.
     pub rewrite: Option<(String, String)>,
     pub faults: Vec<Fault>,
+    /// Makes the faults that come by chance fall the same way in every process.
+    pub seed: Option<u64>,
     /// It appends each call's name to `<its own path>.calls`.
     pub trace: bool,
 }
@@ -73,6 +75,10 @@ pub struct Fault {
     pub at: String,
     /// Which of those calls, from 1; every one if unset.
     pub nth: Option<usize>,
+    /// The chance, from 0 to 1, that it comes at each of those calls.
+    pub chance: Option<f64>,
+    /// Only in these processes, numbered from 1 in the order in which they first reach such a fault.
+    pub processes: Option<Vec<u64>>,
     /// Only while a file of this name is loaded in the process.
     pub beside: Option<String>,
     #[serde(rename = "do")]
@@ -90,6 +96,8 @@ pub enum Act {
     Fail(i32),
     /// Reports success, does nothing and writes nothing; a handle comes back null.
     Null,
+    /// Makes a launch get this element wrong by one bit.
+    Miscompute(usize),
     /// Answers a query as usual, but claims this size.
     Size(usize),
     /// Sets the arguments at these places, from 0, to zero.

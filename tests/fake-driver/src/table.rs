@@ -50,6 +50,9 @@ unsafe fn enter(call: Call, arguments: &[u64], returns_status: bool) -> u64 {
             _ if SCRIPT.forward.is_some() => return crate::forward::pass_on(call, arguments),
             _ => calls::run(call, arguments),
         };
+        if let (Some(Act::Miscompute(index)), Call::clEnqueueNDRangeKernel) = (fault, call) {
+            calls::spoil(arguments[1], *index);
+        }
         let last = arguments.last().copied().unwrap_or(0);
         if let (Some(Act::Size(size)), true) = (fault, step.ends_with("Info")) {
             calls::put(last, *size);

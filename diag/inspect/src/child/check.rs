@@ -15,9 +15,14 @@ const LARGEST_LOG: usize = 8 << 20;
 /// Lines kept from the start of a log that serves as evidence, and as many from its end.
 const KEPT_LINES: usize = 1000;
 
+/// Launches of the kernel, so that a device that is wrong only now and then does not pass.
+const LAUNCHES: usize = 32;
+
 pub fn run(device: Device<'_>) -> Outcome {
     let mut log = Vec::new();
-    match reference::check_with(device, &mut |program| log = build_log(program)) {
+    let checked =
+        reference::check_repeatedly(device, LAUNCHES, &mut |program| log = build_log(program));
+    match checked.result {
         Ok(passed) => {
             let launched = announce::latest(Call::clEnqueueNDRangeKernel);
             let waited = announce::latest(Call::clGetEventInfo);
@@ -33,6 +38,8 @@ pub fn run(device: Device<'_>) -> Outcome {
             total: reference::ELEMENTS,
             miscomputed: mismatch.wrong - mismatch.unwritten,
             unwritten: mismatch.unwritten,
+            launches: checked.launches,
+            wrong_launches: checked.wrong_launches,
             first: format!(
                 "element {} is {:?}, not {:?}",
                 mismatch.index, mismatch.found, mismatch.expected

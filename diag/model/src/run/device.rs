@@ -77,6 +77,12 @@ pub enum Outcome {
         miscomputed: usize,
         /// How many were never written.
         unwritten: usize,
+        /// How many launches were compared, or 0 if they were not counted.
+        #[serde(default)]
+        launches: usize,
+        /// How many launches were wrong. The counts of elements are those of the first.
+        #[serde(default)]
+        wrong_launches: usize,
         /// The first wrong one, in words.
         first: String,
     },

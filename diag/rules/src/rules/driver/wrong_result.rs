@@ -22,16 +22,27 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let advice =
         "Do not use this device. Try another driver version, and until then switch the driver off.";
     for_devices(case, |driver, device| {
-        let candidate = if let Outcome::Wrong { total, miscomputed, unwritten, first } =
-            &device.outcome
+        let candidate = if let Outcome::Wrong {
+            total,
+            miscomputed,
+            unwritten,
+            launches,
+            wrong_launches,
+            first,
+        } = &device.outcome
         {
-            let message = match (miscomputed, unwritten) {
+            let mut message = match (miscomputed, unwritten) {
                 (0, _) => format!("{unwritten} of {total} results were never written"),
                 (_, 0) => format!("{miscomputed} of {total} results were miscomputed"),
                 _ => format!(
                     "of {total} results, {miscomputed} were miscomputed and {unwritten} never written"
                 ),
             };
+            if *launches > 0 {
+                message = format!(
+                    "{wrong_launches} of {launches} launches went wrong: in the first, {message}"
+                );
+            }
             device_fails(driver, message).evidence([first])
         } else {
             let wrong =
