@@ -3,8 +3,8 @@
 //! It takes the *view*, which is what a program sees through the loader. Beside that, it checks
 //! each driver in use alone, and loads each layer alone.
 
-use crate::jobs;
 use crate::probe::Prober;
+use crate::{built_ins, jobs};
 use anyhow::Result;
 use picocl_diag_model::Evidence;
 use picocl_diag_model::evidence::{Driver, Role};
@@ -23,7 +23,8 @@ enum Purpose {
 /// Runs the first round, and records it in the evidence.
 pub fn run(evidence: &mut Evidence, prober: &Prober) -> Result<()> {
     let (purposes, jobs): (Vec<_>, Vec<_>) = plan(evidence).into_iter().unzip();
-    for (purpose, run) in purposes.into_iter().zip(prober.run_all(&jobs)?) {
+    for ((purpose, job), mut run) in purposes.into_iter().zip(&jobs).zip(prober.run_all(&jobs)?) {
+        built_ins::test(prober, job, &mut run)?;
         match purpose {
             Purpose::View => evidence.view = Some(run),
             Purpose::Dispatch => evidence.dispatch = Some(run),
@@ -75,6 +76,7 @@ fn check_unaccounted_platforms(evidence: &mut Evidence, prober: &Prober) -> Resu
     let job = jobs::on_platforms(job, &numbers);
 
     let mut run = prober.run(&job)?;
+    built_ins::test(prober, &job, &mut run)?;
     for (number, platform) in std::mem::take(&mut run.platforms).into_iter().enumerate() {
         if numbers.contains(&number) {
             run.platforms.push(platform);

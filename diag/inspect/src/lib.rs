@@ -10,6 +10,7 @@
 // Clippy asks this of constant initialisers too where threads use the system's key storage.
 #![cfg_attr(not(target_os = "linux"), allow(clippy::missing_const_for_thread_local))]
 
+mod built_ins;
 mod child;
 mod collect;
 mod first_round;

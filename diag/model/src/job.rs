@@ -63,6 +63,8 @@ pub enum Task {
     Check,
     /// Run the reference check, and then the deeper tests.
     Thorough,
+    /// Build and run the built-in functions with these names.
+    BuiltIns(Vec<String>),
     /// Take the measurements with these names, or all.
     Bench(Vec<String>),
     /// Read the properties whose names hold one of these, or all.

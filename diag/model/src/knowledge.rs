@@ -68,6 +68,8 @@ pub struct Runtime {
     pub companions: &'static [&'static [&'static str]],
     /// Whether it runs the system's linker for each kernel.
     pub needs_linker: bool,
+    /// The separate library that holds its built-in functions, and that library's package.
+    pub built_ins: Option<(&'static str, Package)>,
     /// A variable without which it does not start.
     pub needs_variable: Option<&'static str>,
     /// The variables that choose among its devices.
@@ -252,6 +254,7 @@ impl Runtime {
         comes_unasked: true,
         companions: &[],
         needs_linker: false,
+        built_ins: None,
         needs_variable: None,
         device_variables: &[],
         cache: None,

@@ -26,6 +26,8 @@ mod thorough;
 #[cfg(unix)]
 mod warden;
 
+pub use thorough::built_ins;
+
 use crate::protocol::{CHILD_FLAG, Message, Order};
 use anyhow::{Context, Result};
 use channel::send;
@@ -96,6 +98,7 @@ fn work(task: &Task, device: Device<'_>, described: &record::Device) {
                 thorough::run(device, described);
             }
         }
+        Task::BuiltIns(names) => built_ins::run(device, described, names),
         Task::Info(filters) => {
             send(&Message::Answers(properties::of_device(device, described, filters)))
         }

@@ -45,7 +45,7 @@ impl Deadline {
 
     /// Widens the limits, if this task is a long one.
     pub fn allow_for(&self, task: &Task) {
-        if matches!(task, Task::Thorough | Task::Bench(_)) {
+        if matches!(task, Task::Thorough | Task::BuiltIns(_) | Task::Bench(_)) {
             self.factor.set(FOR_LONG_TASKS);
         }
     }

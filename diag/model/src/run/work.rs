@@ -64,6 +64,58 @@ pub enum TestState {
     Wrong(String),
     /// This call failed.
     Failed(CallError),
+    /// These built-in functions failed.
+    BuiltIns(Vec<BuiltInFault>),
+}
+
+/// A built-in function of OpenCL C that a device must have, and that failed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct BuiltInFault {
+    /// The function.
+    pub name: String,
+    /// Where it failed.
+    pub stage: BuiltInStage,
+    /// How, in words.
+    pub detail: String,
+}
+
+/// Where a built-in function failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum BuiltInStage {
+    /// A kernel that calls it does not compile or link.
+    Build,
+    /// That kernel does not run.
+    Run,
+    /// It gives a wrong value.
+    Value,
+}
+
+impl BuiltInFault {
+    /// The most functions that a sentence names.
+    const MOST_NAMED: usize = 8;
+
+    /// A sentence that names the functions.
+    pub fn summary(faults: &[Self]) -> String {
+        let mut parts = Vec::new();
+        for (stage, one, many) in [
+            (BuiltInStage::Build, "does not build", "do not build"),
+            (BuiltInStage::Run, "does not run", "do not run"),
+            (BuiltInStage::Value, "gives a wrong value", "give wrong values"),
+        ] {
+            let at_stage = faults.iter().filter(|fault| fault.stage == stage);
+            let names: Vec<_> = at_stage.map(|fault| format!("`{}`", fault.name)).collect();
+            let listed = names[..names.len().min(Self::MOST_NAMED)].join(", ");
+            match names.len() {
+                0 => {}
+                1 => parts.push(format!("the built-in function {listed} {one}")),
+                2..=Self::MOST_NAMED => {
+                    parts.push(format!("the built-in functions {listed} {many}"))
+                }
+                _ => parts.push(format!("the built-in functions {listed} and others {many}")),
+            }
+        }
+        parts.join("; ")
+    }
 }
 
 /// A measurement's result.
@@ -90,6 +142,7 @@ impl Test {
             TestState::Running => "the driver broke down",
             TestState::Wrong(first) => first,
             TestState::Failed(error) => &error.message,
+            TestState::BuiltIns(faults) => &BuiltInFault::summary(faults),
             TestState::Passed | TestState::Measured(_) | TestState::Skipped(_) => return None,
         };
         Some(format!("test `{}`: {how}", self.name))

@@ -38,6 +38,17 @@ pub const MESA: Package = &[
     (Alpine, "mesa-rusticl"),
 ];
 
+/// Mesa's built-in functions. Debian and Ubuntu put LLVM's release in the name, so theirs is a
+/// pattern for the one that is installed.
+pub const LIBCLC: Package = &[
+    (Ubuntu, "?installed?name(libclc-)"),
+    (Debian, "?installed?name(libclc-)"),
+    (Fedora, "libclc"),
+    (Arch, "libclc"),
+    (Suse, "libclc"),
+    (Alpine, "libclc"),
+];
+
 /// What holds the link `libOpenCL.so`.
 pub const LOADER_LINK: Package = &[
     (Ubuntu, "ocl-icd-opencl-dev"),
@@ -127,6 +138,15 @@ pub const FAMILIES: &[Family] = &[
 
 /// The step that installs a package on this host, if its distribution has it.
 pub fn install(package: Package, host: &Host) -> Option<Action> {
+    Some(Action::AsRoot([words(family(host)?.install), words(names(package, host)?)].concat()))
+}
+
+/// The step that puts back the files of a package from these tables.
+pub fn reinstall_named(package: Package, host: &Host) -> Option<Action> {
+    Some(Action::AsRoot([words(family(host)?.reinstall), words(names(package, host)?)].concat()))
+}
+
+fn names(package: Package, host: &Host) -> Option<&'static str> {
     let family = family(host)?;
     // A derivative numbers its releases in its own way, and is taken for a current one.
     let is_parent = host.distribution.first().is_some_and(|id| id == family.ids[0]);
@@ -137,7 +157,7 @@ pub fn install(package: Package, host: &Host) -> Option<Action> {
         _ => family.distribution == distribution,
     };
     let (_, names) = package.iter().find(|(distribution, _)| applies(*distribution))?;
-    Some(Action::AsRoot([words(family.install), words(names)].concat()))
+    Some(names)
 }
 
 /// The step that puts back the files of an installed package.

@@ -24,6 +24,7 @@ pub const MESA: Vendor = Vendor {
         platform: Some("rusticl"),
         icd: "rusticl",
         package: packages::MESA,
+        built_ins: Some(("libclc", packages::LIBCLC)),
         device_variables: &[RUSTICL_ENABLE],
         cache: Some(Cache {
             off: Some(("MESA_SHADER_CACHE_DISABLE", "true")),

@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+pub mod built_ins;
 mod language;
 mod memory;
 mod runtime;

@@ -1,6 +1,7 @@
 //! Rules about how a driver behaves once it is loaded.
 
 pub mod build_failed;
+mod built_ins;
 pub mod cache_unusable;
 pub mod check_incomplete;
 pub mod companion_missing;

@@ -1,16 +1,17 @@
 //! A device whose output is wrong.
 
-use super::{device_fails, for_devices};
+use super::{built_ins, device_fails, for_devices};
 use crate::fixes::disable;
 use crate::rules::prelude::*;
-use picocl_diag_model::run::{Outcome, Test, TestState};
+use picocl_diag_model::run::{BuiltInStage, Outcome, Test, TestState};
 
 pub const RULE: Rule = Rule {
     code: "wrong-result",
     explanation: "\
 Every call succeeded and the device's output is wrong. Elements that were never written mean that \
 the kernel did not run, or ran only in part. Wrong values mean a faulty compiler or faulty hardware. \
-With `--thorough`, the finding names the test and its first wrong element.
+The kernel is launched 32 times, and the finding says how many went wrong. With `--thorough`, it \
+names the test and its first wrong element, or the built-in functions.
 
 Do not trust this device. Try another version of the driver and of the kernel; undo any \
 overclocking.",
@@ -48,7 +49,11 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
             let wrong =
                 device.tests.iter().filter(|test| matches!(test.state, TestState::Wrong(_)));
             let mut faults = wrong.filter_map(Test::fault);
-            device_fails(driver, faults.next()?).evidence(faults)
+            let built_ins = built_ins::candidate(case, driver, device, &[BuiltInStage::Value]);
+            let Some(first) = faults.next() else { return built_ins };
+            device_fails(driver, first)
+                .evidence(faults)
+                .evidence(built_ins.map(|it| it.finding.message))
         };
         Some(candidate.fix(advice, disable(case, driver)))
     })

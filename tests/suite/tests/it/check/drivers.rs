@@ -91,6 +91,23 @@ fn a_failed_build_comes_with_its_whole_log() {
 }
 
 #[test]
+fn one_wrong_or_lost_launch_among_many_is_caught() {
+    for (nth, act, said) in [
+        (32, json!({ "miscompute": 7 }), "1 of 4099 results were miscomputed"),
+        (17, json!({ "zero_behind": 4 }), "4099 of 4099 results were never written"),
+    ] {
+        let mut script = picocl_tests::fault("clEnqueueNDRangeKernel", act);
+        script["faults"][0]["nth"] = json!(nth);
+        let (_, outcome) = beside_a_healthy_driver(script);
+        outcome.expect(1, &["error wrong-result"]).names(
+            "wrong-result",
+            "libbad.so",
+            &["1 of 32 launches", said],
+        );
+    }
+}
+
+#[test]
 fn wrong_results_fail_and_say_which_kind() {
     for (kernel, said) in [
         (json!({ "miscomputes": 4098 }), "1 of 4099 results were miscomputed"),

@@ -27,7 +27,7 @@ fn real_drivers_pass_and_skip_only_what_they_lack() {
         assert_eq!((outcome.status, outcome.statuses("")), (0, vec!["pass"]), "{}", outcome.text);
         assert_eq!(
             (with_status(&outcome, "skipped"), with_status(&outcome, "pass").len()),
-            (skipped.into(), 15 - skipped.len())
+            (skipped.into(), 16 - skipped.len())
         );
     }
 }
@@ -52,12 +52,12 @@ fn only_fails(test: &str, code: &str, driver: PathBuf, mut script: Value) {
 #[ignore = "needs Oclgrind"]
 fn each_test_catches_a_compiler_that_corrupts_just_its_feature() {
     for (test, from, to) in [
-        ("vectors", "add_sat(", "max("),
+        ("vectors", "add_sat(as_", "max(as_"),
         ("range-2d", "get_global_size(1)", "get_global_size(0)"),
-        ("local-memory", "barrier(CLK_LOCAL_MEM_FENCE);", ""),
-        ("atomics", "atomic_max", "atomic_min"),
+        ("local-memory", "  barrier(CLK_LOCAL_MEM_FENCE);", ""),
+        ("atomics", "atomic_max(out", "atomic_min(out"),
         ("fp64", "in[ID] / 3.0", "(float)(in[ID] / 3.0)"),
-        ("math", "exp(x)", "exp(x) * 1.000001f"),
+        ("math", "] = exp(x)", "] = exp(x) * 1.000001f"),
         ("images", "read_imageui(in, nearest, at)", "read_imageui(in, nearest, at + 1)"),
     ] {
         only_fails(test, "wrong-result", real::oclgrind(), json!({ "rewrite": [from, to] }));
@@ -66,7 +66,7 @@ fn each_test_catches_a_compiler_that_corrupts_just_its_feature() {
         "atomics",
         "run-failed",
         real::oclgrind(),
-        json!({ "rewrite": ["atomic_max", "atomic_absent("] }),
+        json!({ "rewrite": ["atomic_max(out", "atomic_absent((out"] }),
     );
 }
 
@@ -118,4 +118,50 @@ fn each_test_catches_a_runtime_that_corrupts_just_its_feature() {
         real::pocl(),
         fault("clEnqueueReadBuffer", json!({ "wrap": [3, 1 << 22] })),
     );
+}
+
+#[test]
+#[ignore = "needs Oclgrind"]
+fn built_ins_that_are_missing_or_wrong_are_named_and_the_driver_stays_on() {
+    for (from, to, code, said) in [
+        (" hypot(", " absent(", "build-failed", "function `hypot` does not build"),
+        ("hadd(", "absent(", "build-failed", "functions `hadd`, `rhadd` do not build"),
+        (" cbrt(", " 1.001f * cbrt(", "wrong-result", "function `cbrt` gives a wrong value"),
+        (
+            "half4_rtz(",
+            "half4_rtp(",
+            "wrong-result",
+            "`vstore_half4_rtz`, `vstorea_half4_rtz` give",
+        ),
+    ] {
+        let machine = Machine::new();
+        machine.fake("corrupt", json!({ "forward": real::oclgrind(), "rewrite": [from, to] }));
+        let outcome = machine.json(&["--thorough"]);
+        let finding = outcome.only(1, &format!("error {code}"), "libcorrupt.so", &[]);
+        assert!(finding["message"].as_str().unwrap().contains(said), "{finding}");
+        assert!(!finding["fix"].as_str().unwrap().contains(".disabled"), "{finding}");
+    }
+}
+
+/// This compiler crashes instead of reporting.
+#[test]
+#[ignore = "needs Rusticl and bubblewrap"]
+fn a_function_that_libclc_lacks_is_named() {
+    const LIBCLC: &str = "/usr/lib/clc/spirv64-mesa3d-.spv";
+    const SYMBOL: &[u8] = b"_Z5hypot";
+    let mut library = std::fs::read(LIBCLC).unwrap();
+    for start in 0..library.len() {
+        if library[start..].starts_with(SYMBOL) {
+            library[start + SYMBOL.len() - 1] = b'X';
+        }
+    }
+    let mut machine = Machine::sandboxed();
+    machine.register("rusticl", real::rusticl());
+    machine.write("libclc.spv", library);
+    let outcome =
+        machine.mount("libclc.spv", LIBCLC).set("RUSTICL_ENABLE", "llvmpipe").json(&["--thorough"]);
+    let finding = outcome.finding("build-failed");
+    assert_eq!(finding["message"], "the built-in function `hypot` does not build");
+    let fix = finding["fix"].as_str().unwrap();
+    assert!(outcome.status == 1 && fix.contains("libclc") && !fix.contains(".disabled"), "{fix}");
 }
