@@ -88,11 +88,13 @@ pub fn check_with(
     check_by::<CHUNK>(device, on_build_failure, |_, _, launch| launch())
 }
 
-/// Like [`check_with`], but launches the kernel `launches` times, and at least once, to catch a
-/// device that is wrong only now and then. It moves whole buffers, so it takes 13 KB more stack.
+/// Like [`check_with`], but launches the kernel again and again, to catch a device that is wrong
+/// only now and then. It moves whole buffers, so it takes 13 KB more stack.
+///
+/// After each launch, `is_enough` is told how many there have been. It must not call OpenCL.
 pub fn check_repeatedly(
     device: Device<'_>,
-    launches: usize,
+    is_enough: &mut dyn FnMut(usize) -> bool,
     on_build_failure: &mut dyn FnMut(&Program<'_>),
 ) -> Repeated {
     let (mut compared, mut wrong_launches, mut first_wrong) = (0, 0, None);
@@ -108,7 +110,7 @@ pub fn check_repeatedly(
                 Err(_) => return result,
             }
             compared += 1;
-            if compared >= launches {
+            if is_enough(compared) {
                 return result;
             }
             // Otherwise a launch that was lost would pass on the results of the one before.

@@ -7,7 +7,7 @@ use picocl::{Call, Device, Info, Program, Times};
 use picocl_diag_model::run::{Outcome, Timing};
 use picocl_diag_model::text;
 use std::collections::VecDeque;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 /// Most bytes in a build log.
 const LARGEST_LOG: usize = 8 << 20;
@@ -18,10 +18,18 @@ const KEPT_LINES: usize = 1000;
 /// Launches of the kernel, so that a device that is wrong only now and then does not pass.
 const LAUNCHES: usize = 32;
 
+/// The time for the launches after the first, past which a very slow device is let off the rest.
+const FOR_REPEATS: Duration = Duration::from_secs(2);
+
 pub fn run(device: Device<'_>) -> Outcome {
     let mut log = Vec::new();
-    let checked =
-        reference::check_repeatedly(device, LAUNCHES, &mut |program| log = build_log(program));
+    let mut first_done = None;
+    let mut is_enough = |launches| {
+        launches >= LAUNCHES || first_done.get_or_insert_with(Instant::now).elapsed() > FOR_REPEATS
+    };
+    let checked = reference::check_repeatedly(device, &mut is_enough, &mut |program| {
+        log = build_log(program)
+    });
     match checked.result {
         Ok(passed) => {
             let launched = announce::latest(Call::clEnqueueNDRangeKernel);

@@ -53,9 +53,14 @@ pub fn run(device: Device<'_>, described: &record::Device, names: &[String]) {
             cases().filter(|case| names.contains(&case.name) && abilities.cover(case)).collect();
         let context = device.context()?;
         let (queue, program) = (context.queue()?, build(&context, &source(&cases))?);
+        let kernels: Vec<_> = KERNELS.into_iter().filter(|&it| is_needed(it, &cases)).collect();
+        // Some drivers link only when a kernel is created.
+        for &kernel in &kernels {
+            program.kernel::<()>(&name_of(kernel))?;
+        }
         testing::report(BUILT, || Ok(TestState::Passed));
         let buffer = queue.buffer_from(&arguments(&cases))?;
-        for kernel in KERNELS.into_iter().filter(|&kernel| is_needed(kernel, &cases)) {
+        for kernel in kernels {
             launch(&queue, &program, kernel, &buffer)?;
         }
         let faults = compare(&cases, &testing::read(&queue, &buffer, buffer.len())?);
@@ -193,13 +198,17 @@ fn arguments(cases: &[Case]) -> Vec<u8> {
     bytes
 }
 
+fn name_of(kernel: Kernel) -> CString {
+    CString::new(format!("{kernel:?}")).expect("the name has no NUL")
+}
+
 fn launch<'cl>(
     queue: &Queue<'cl>,
     program: &Program<'cl>,
     kernel: Kernel,
     buffer: &Buffer<'cl, u8>,
 ) -> Tested {
-    let name = CString::new(format!("{kernel:?}")).expect("the name has no NUL");
+    let name = name_of(kernel);
     let range = Range::from(LANES).in_groups([1]);
     match kernel {
         Kernel::Plain | Kernel::Group => {
@@ -228,7 +237,7 @@ fn launch<'cl>(
             // SAFETY: the signature matches, each lane stays inside its slots, and no pixel is touched.
             unsafe { kernel.launch(queue.tracked(), range, (buffer, &image)) }?.wait()?;
         }
-        Kernel::OtherImages => drop(program.kernel::<()>(&name)?),
+        Kernel::OtherImages => {}
     }
     Ok(())
 }
