@@ -10,7 +10,7 @@ use picocl_diag_model::Evidence;
 use picocl_diag_model::evidence::{Driver, Role};
 use picocl_diag_model::facts::Library;
 use picocl_diag_model::job::{Job, Route, Task};
-use picocl_diag_model::run::Platform;
+use picocl_diag_model::run::{Platform, Run};
 
 /// Where a run belongs in the evidence.
 enum Purpose {
@@ -64,9 +64,7 @@ fn check(evidence: &Evidence) -> Task {
 /// Checks, through the OpenCL library, the platforms that no driver showed when loaded alone. That
 /// library then counts as their driver.
 fn check_unaccounted_platforms(evidence: &mut Evidence, prober: &Prober) -> Result<()> {
-    let Some(view) = evidence.complete_view() else { return Ok(()) };
-    let mut numbers: Vec<_> = (0..view.platforms.len()).collect();
-    numbers.retain(|&number| !is_accounted_for(evidence, &view.platforms[number]));
+    let Some(numbers) = unaccounted_platforms(evidence) else { return Ok(()) };
     let loader = evidence.facts.loader();
     let is_whole_implementation = loader.is_some_and(|loader| !loader.kind.is_icd_loader());
     if numbers.is_empty() && !is_whole_implementation {
@@ -77,11 +75,7 @@ fn check_unaccounted_platforms(evidence: &mut Evidence, prober: &Prober) -> Resu
 
     let mut run = prober.run(&job)?;
     built_ins::test(prober, &job, &mut run)?;
-    for (number, platform) in std::mem::take(&mut run.platforms).into_iter().enumerate() {
-        if numbers.contains(&number) {
-            run.platforms.push(platform);
-        }
-    }
+    keep_platforms(&mut run, &numbers);
     let library = match loader {
         Some(loader) => loader.library.clone(),
         // The dynamic linker knows a place that the files do not show.
@@ -97,8 +91,25 @@ fn check_unaccounted_platforms(evidence: &mut Evidence, prober: &Prober) -> Resu
     Ok(())
 }
 
+/// The numbers of the platforms that no driver showed when loaded alone, if the view is complete.
+pub fn unaccounted_platforms(evidence: &Evidence) -> Option<Vec<usize>> {
+    let view = evidence.complete_view()?;
+    let mut numbers: Vec<_> = (0..view.platforms.len()).collect();
+    numbers.retain(|&number| !is_accounted_for(evidence, &view.platforms[number]));
+    Some(numbers)
+}
+
+/// Takes all platforms but these out of a run that went through the OpenCL library.
+pub fn keep_platforms(run: &mut Run, numbers: &[usize]) {
+    for (number, platform) in std::mem::take(&mut run.platforms).into_iter().enumerate() {
+        if numbers.contains(&number) {
+            run.platforms.push(platform);
+        }
+    }
+}
+
 fn is_accounted_for(evidence: &Evidence, listed: &Platform) -> bool {
-    evidence.in_use().any(|driver| {
+    evidence.in_use().filter(|driver| driver.role != Role::BuiltIn).any(|driver| {
         let broke_down_first = driver.broke_down() && driver.holds(&listed.origin);
         broke_down_first || driver.platforms().any(|own| own.is_like(listed))
     })

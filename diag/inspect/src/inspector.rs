@@ -51,7 +51,10 @@ impl Inspector {
     pub fn try_out(&self, evidence: &mut Evidence, experiments: Vec<Experiment>) -> Result<()> {
         for turn in turns::divide(evidence, self.knowledge, experiments) {
             let jobs: Vec<_> = turn.iter().map(|it| jobs::for_experiment(evidence, it)).collect();
-            for (experiment, run) in turn.into_iter().zip(self.run_all(&jobs)?) {
+            for (experiment, mut run) in turn.into_iter().zip(self.run_all(&jobs)?) {
+                if let Some(numbers) = jobs::built_in_platforms(evidence, &experiment) {
+                    first_round::keep_platforms(&mut run, &numbers);
+                }
                 evidence.record(experiment, run);
             }
         }

@@ -1,9 +1,12 @@
 //! Making the jobs that enter OpenCL as the subject's loader and programs would.
 
+use crate::first_round;
 use picocl::ffi::LIBRARY_NAMES;
+use picocl_diag_model::evidence::Role;
 use picocl_diag_model::experiment::{Change, Experiment, Target};
 use picocl_diag_model::facts::{Entry, Library, Standing};
-use picocl_diag_model::job::{Job, Route, Selector, Task};
+use picocl_diag_model::job::{Hang, Job, Route, Selector, Task};
+use picocl_diag_model::run::{Breakdown, Ending};
 use picocl_diag_model::{Evidence, variables};
 
 /// A directory that no machine has, spelled as every loader accepts.
@@ -45,9 +48,13 @@ pub(crate) fn for_dispatch(evidence: &Evidence) -> Option<Job> {
 pub(crate) fn for_experiment(evidence: &Evidence, experiment: &Experiment) -> Job {
     let task = experiment.work.into();
     let mut job = match &experiment.target {
-        Target::Driver(index) => for_driver(evidence, &evidence.drivers[*index].library, task),
+        Target::Driver(index) => match built_in_platforms(evidence, experiment) {
+            Some(numbers) => on_platforms(as_a_program(evidence, task), &numbers),
+            None => for_driver(evidence, &evidence.drivers[*index].library, task),
+        },
         Target::Loader(numbers) => on_platforms(as_a_program(evidence, task), numbers),
     };
+    job.earlier_hang = earlier_hang(evidence, &experiment.target);
     for change in &experiment.changes {
         match change {
             Change::Variable(name, value) => job = job.with(name, value.clone()),
@@ -66,6 +73,31 @@ pub(crate) fn for_experiment(evidence: &Evidence, experiment: &Experiment) -> Jo
         }
     }
     job
+}
+
+/// The platforms that an experiment is on, if its driver is the OpenCL library itself.
+pub(crate) fn built_in_platforms(
+    evidence: &Evidence,
+    experiment: &Experiment,
+) -> Option<Vec<usize>> {
+    match experiment.target {
+        Target::Driver(index) if evidence.drivers[index].role == Role::BuiltIn => {
+            first_round::unaccounted_platforms(evidence)
+        }
+        _ => None,
+    }
+}
+
+/// Where the first run of this target hung, if it did.
+fn earlier_hang(evidence: &Evidence, target: &Target) -> Option<Hang> {
+    let run = match target {
+        Target::Driver(index) => evidence.drivers[*index].run.as_ref(),
+        Target::Loader(_) => evidence.view.as_ref(),
+    }?;
+    let Some(Breakdown { ending: Ending::TimedOut(waited), step }) = &run.breakdown else {
+        return None;
+    };
+    Some(Hang { step: step.clone(), reached_after: run.elapsed.saturating_sub(*waited) })
 }
 
 /// The job with its work limited to the platforms that have these numbers, if there are any.

@@ -26,6 +26,9 @@ pub mod source_names;
 mod subject;
 mod tour;
 mod turns;
+#[cfg(unix)]
+#[cfg_attr(not(target_os = "linux"), path = "watch/unsupported.rs")]
+mod watch;
 
 pub use child::{child_main, is_child};
 #[cfg(unix)]

@@ -6,7 +6,7 @@
 use picocl_diag_model::OsText;
 use picocl_diag_model::job::Job;
 use picocl_diag_model::run::{
-    Answer, Built, CallError, Device, Ending, Opened, Outcome, Platform, Refusal, Step, Test,
+    Answer, Built, CallError, Device, Ending, Opened, Outcome, Platform, Refusal, Step, Test, Trace,
 };
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,9 @@ pub const CHILD_FLAG: &str = "__probe";
 
 /// How the name of each directory that is made for a child starts.
 pub const DIRECTORY_PREFIX: &str = "picocl-diag-";
+
+/// Why a run has no trace on a system that cannot make one.
+pub const CANNOT_WATCH: &str = "system calls can be watched only on Linux";
 
 /// A job, and what a child has to know about vendors in order to do it.
 #[derive(Debug, Serialize, Deserialize)]
@@ -58,6 +61,10 @@ pub enum Message {
     Dispatched(String, Option<String>),
     /// The job is done; only exit handlers remain.
     Finished,
+    /// From the warden: the watched probe is over, and its trace is being made.
+    Reviewing,
+    /// From the warden: what the probe's system calls showed.
+    Traced(Box<Trace>),
     /// From the warden: how the probe's process ended.
     Ended(Ending),
     /// From the warden: a directory that it is to remove.

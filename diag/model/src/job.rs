@@ -2,9 +2,10 @@
 
 use crate::OsText;
 use crate::experiment::Work;
-use crate::run::{Device, DeviceKind};
+use crate::run::{Device, DeviceKind, Step};
 use crate::subject::{Account, Resource};
 use serde::{Deserialize, Serialize};
+use std::time::Duration;
 
 /// One child's work.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -31,8 +32,19 @@ pub struct Job {
     pub preloaded: Vec<OsText>,
     /// Whether its system calls are watched.
     pub is_watched: bool,
+    /// Where it hung before, if it repeats a run that did. It is then given less time.
+    pub earlier_hang: Option<Hang>,
     /// The account to do it as, if not the subject's. Only root can ask for one, and only on Unix.
     pub account: Option<Account>,
+}
+
+/// Where a run hung.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Hang {
+    /// The step that never returned.
+    pub step: Step,
+    /// How long the run took to get there.
+    pub reached_after: Duration,
 }
 
 /// How a library is entered.
@@ -114,6 +126,7 @@ impl Job {
             limits: Vec::new(),
             preloaded: Vec::new(),
             is_watched: false,
+            earlier_hang: None,
             account: None,
         }
     }

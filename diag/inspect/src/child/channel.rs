@@ -17,6 +17,12 @@ pub fn is_open() -> bool {
     CHANNEL.get().is_some()
 }
 
+/// The descriptor that messages are written to.
+#[cfg(unix)]
+pub fn descriptor() -> std::os::fd::RawFd {
+    std::os::fd::AsRawFd::as_raw_fd(CHANNEL.get().expect("the channel is opened first"))
+}
+
 /// Sends a message, or ends the process if that is impossible.
 pub fn send(message: &Message) {
     if try_send(message).is_err() {

@@ -28,6 +28,9 @@ mod warden;
 
 pub use thorough::built_ins;
 
+#[cfg(target_os = "linux")]
+pub use system::file_holding;
+
 use crate::protocol::{CHILD_FLAG, Message, Order};
 use anyhow::{Context, Result};
 use channel::send;

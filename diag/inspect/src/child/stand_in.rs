@@ -10,6 +10,7 @@
 use super::channel::try_send;
 use crate::os::why_unusable;
 use crate::protocol::{DIRECTORY_PREFIX, DriverDirectory, Message};
+use crate::watch::Scratch;
 use picocl_diag_model::variables::{CACHE_HOME, HOME, TEMPORARY};
 use std::collections::{HashMap, VecDeque};
 use std::fs;
@@ -41,6 +42,8 @@ pub struct Directories {
     in_memory: Option<PathBuf>,
     /// Whether each real directory that was tried took a file.
     tried: HashMap<PathBuf, bool>,
+    /// Each stand-in that is a directory of its own, and the real one.
+    stand_ins: Vec<(PathBuf, PathBuf)>,
     /// The variables that the probe is to set.
     pub variables: Vec<(String, PathBuf)>,
 }
@@ -79,6 +82,12 @@ impl Directories {
     /// Where the probe is to run.
     pub fn working(&self) -> &Path {
         self.private.as_deref().unwrap_or(Path::new("/"))
+    }
+
+    /// What an observer needs in order to give paths as the subject knows them.
+    pub fn scratch(&self) -> Scratch {
+        let made = self.made.iter().map(|made| made.path().into()).collect();
+        Scratch { made, stand_ins: self.stand_ins.clone() }
     }
 
     fn make_in(&mut self, place: &Path) -> Option<PathBuf> {
@@ -134,6 +143,7 @@ impl Directories {
             fs::create_dir(&stand_in).ok()?;
             show(real, &stand_in, levels, variable == HOME);
         }
+        self.stand_ins.push((stand_in.clone(), real.into()));
         Some(stand_in)
     }
 }

@@ -28,7 +28,7 @@ pub fn start() -> Result<Order> {
     if let Some(account) = &order.job.account {
         switch_to(account)?;
     }
-    if let Err(error) = warden::split_off_probe(socket, &order.driver_directories) {
+    if let Err(error) = warden::split_off_probe(socket, &order) {
         failure::give_up(crate::os::explain(&error));
     }
     Ok(order)

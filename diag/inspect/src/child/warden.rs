@@ -3,10 +3,12 @@
 
 #![allow(unsafe_code)]
 
-use super::channel::send;
+use super::channel::{self, send, try_send};
 use super::stand_in::Directories;
 use crate::os::ending;
-use crate::protocol::{DriverDirectory, Message};
+use crate::protocol::{Message, Order};
+use crate::watch::{Gate, Observer};
+use picocl_diag_model::run::Trace;
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
 use std::fs::File;
 use std::io;
@@ -21,16 +23,23 @@ const FATAL: [libc::c_int; 4] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc
 /// The highest process ID that Linux gives out.
 const HIGHEST_PID: i32 = 1 << 22;
 
+/// How many events may be taken in a row before the lifeline is looked at.
+const EVENTS_IN_A_ROW: u32 = 256;
+
 /// Forks. Only the probe returns; the warden stays until the probe ends or `lifeline` closes.
-pub fn split_off_probe(lifeline: File, driver_directories: &[DriverDirectory]) -> io::Result<()> {
+pub fn split_off_probe(lifeline: File, order: &Order) -> io::Result<()> {
     let inherited = set_mask(&signal_set(FATAL.into_iter().chain([libc::SIGCHLD])));
-    let directories = Directories::make(driver_directories);
+    let directories = Directories::make(&order.driver_directories);
+    let gate = order.job.is_watched.then(Gate::new).and_then(report_refusal);
     let warden = process::getpid();
     #[cfg(any(target_os = "linux", target_os = "android"))]
     let _ = process::set_child_subreaper(Some(warden));
     // SAFETY: no other thread may hold a lock that the new process needs, and there is none.
     let probe = match unsafe { libc::fork() } {
         0 => {
+            if let Some(gate) = gate {
+                gate.pass();
+            }
             set_mask(&inherited);
             // The directories are the warden's to remove.
             return become_probe(warden, Box::leak(Box::new(directories)));
@@ -38,7 +47,8 @@ pub fn split_off_probe(lifeline: File, driver_directories: &[DriverDirectory]) -
         pid => Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?,
     };
 
-    let status = watch(probe, lifeline)?;
+    let observer = gate.and_then(|gate| report_refusal(gate.attach(probe, channel::descriptor())));
+    let status = attend(probe, lifeline, observer, &directories)?;
     let _ = process::kill_process_group(probe, Signal::KILL);
     kill_orphans(probe);
     drop(directories);
@@ -48,35 +58,67 @@ pub fn split_off_probe(lifeline: File, driver_directories: &[DriverDirectory]) -
 }
 
 /// Takes every event of our children until the probe ends. Kills it when `lifeline` closes.
-fn watch(probe: Pid, lifeline: File) -> io::Result<ExitStatus> {
+fn attend(
+    probe: Pid,
+    lifeline: File,
+    mut observer: Option<Observer>,
+    directories: &Directories,
+) -> io::Result<ExitStatus> {
     extern "C" fn wake(_: libc::c_int) {}
     // SAFETY: a handler must be async-signal-safe, and this one does nothing.
     unsafe { libc::signal(libc::SIGCHLD, wake as extern "C" fn(_) as libc::sighandler_t) };
-    let mut options = WaitOptions::NOHANG;
+    let (mut options, mut in_a_row) = (WaitOptions::NOHANG, 0);
     loop {
-        match process::wait(options)? {
-            Some((pid, status)) if pid == probe => {
+        let event = process::wait(options)?;
+        if let Some((pid, status)) = event {
+            if let Some(observer) = &mut observer {
+                observer.take(pid, status);
+            }
+            if pid == probe && !status.stopped() {
+                report_trace(probe, observer, directories);
                 return Ok(ExitStatus::from_raw(status.as_raw()));
             }
-            // A process that the driver left has ended.
-            Some(_) => {}
-            None => {
-                if closes_before_next_event(&lifeline) {
-                    let _ = process::kill_process(probe, Signal::KILL);
-                    options = WaitOptions::empty();
-                }
+            in_a_row += 1;
+            if in_a_row < EVENTS_IN_A_ROW {
+                continue;
             }
+        }
+        in_a_row = 0;
+        if has_closed(&lifeline, event.is_none()) {
+            if let Some(observer) = &mut observer {
+                observer.note_hang();
+            }
+            let _ = process::kill_process(probe, Signal::KILL);
+            // A probe that is stuck in the kernel never ends, so its trace does not wait for that.
+            report_trace(probe, observer.take(), directories);
+            options = WaitOptions::empty();
         }
     }
 }
 
-/// Sleeps until `lifeline` closes or `SIGCHLD` comes. That signal is let in only here, so none is
-/// lost between looking for an event and falling asleep.
-fn closes_before_next_event(lifeline: &File) -> bool {
+/// Tells the parent why the probe cannot be watched, if it cannot.
+fn report_refusal<T>(attempt: Result<T, String>) -> Option<T> {
+    let report = |reason| _ = try_send(&Message::Traced(Trace::refused(reason).into()));
+    attempt.map_err(report).ok()
+}
+
+/// Sends the trace of a probe that is over, if it was watched and the parent is still there.
+fn report_trace(probe: Pid, observer: Option<Observer>, directories: &Directories) {
+    let Some(observer) = observer else { return };
+    let _ = process::kill_process_group(probe, Signal::KILL);
+    if try_send(&Message::Reviewing).is_ok() {
+        let _ = try_send(&Message::Traced(observer.review(&directories.scratch()).into()));
+    }
+}
+
+/// Whether `lifeline` has closed. If `may_sleep`, it waits for that or for `SIGCHLD`. That signal is
+/// let in only here, so none is lost between looking for an event and falling asleep.
+fn has_closed(lifeline: &File, may_sleep: bool) -> bool {
     let (descriptor, mask) = (lifeline.as_raw_fd(), signal_set(FATAL));
-    // SAFETY: an `fd_set` is bits, for which zero is valid. The descriptor must be below
-    // `FD_SETSIZE`, and it is among the first that this process opened.
+    // SAFETY: an `fd_set` and a time are numbers, for which zero is valid. The descriptor must be
+    // below `FD_SETSIZE`, and it is among the first that this process opened.
     unsafe {
+        let no_time: libc::timespec = std::mem::zeroed();
         let mut readable: libc::fd_set = std::mem::zeroed();
         libc::FD_SET(descriptor, &raw mut readable);
         libc::pselect(
@@ -84,7 +126,7 @@ fn closes_before_next_event(lifeline: &File) -> bool {
             &raw mut readable,
             null_mut(),
             null_mut(),
-            null(),
+            if may_sleep { null() } else { &raw const no_time },
             &raw const mask,
         ) > 0
     }
@@ -146,7 +188,8 @@ fn kill_orphans(probe: Pid) {
         match candidates.filter_map(Pid::from_raw).find_map(state) {
             Some((_, Some(_has_ended))) => {}
             Some((orphan, None)) if process::kill_process(orphan, Signal::KILL).is_ok() => {
-                let _ = process::waitpid(Some(orphan), WaitOptions::empty());
+                // A watched process cannot be waited for until each of its threads has been.
+                let _ = process::wait(WaitOptions::empty());
             }
             _ => return,
         }

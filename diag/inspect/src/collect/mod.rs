@@ -7,6 +7,8 @@ mod system;
 #[cfg(unix)]
 pub use system::is_public;
 pub use system::{add_footing, group_tasks, read};
+#[cfg(target_os = "linux")]
+pub use system::{elf, linker, packages, root, shipped};
 
 use picocl_diag_model::facts::LayerEntry;
 use picocl_diag_model::text::contains;

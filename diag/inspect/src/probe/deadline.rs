@@ -1,7 +1,7 @@
 //! The limits on time, and the clock that they are measured by.
 
-use picocl_diag_model::job::Task;
-use picocl_diag_model::run::Ending;
+use picocl_diag_model::job::{Hang, Task};
+use picocl_diag_model::run::{Ending, Step};
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
@@ -23,6 +23,12 @@ const FOR_ALL_JOBS: u32 = 20;
 
 /// How many times longer those three are for the deeper tests and for measurements.
 const FOR_LONG_TASKS: u32 = 5;
+
+/// The longest that a call may take in the repeat of a run that hung.
+const LONGEST_AFTER_A_HANG: Duration = Duration::from_secs(10);
+
+/// The least time that such a repeat gets in the step that hung.
+const LEAST_AT_A_HANG: Duration = Duration::from_secs(3);
 
 /// A clock that runs only while `diag` does, and the limits that follow from `--timeout`.
 pub struct Deadline {
@@ -82,6 +88,16 @@ impl Deadline {
         }
     }
 
+    /// The ending of a job that repeats one that hung, once `step`, which began at `latest`, shows
+    /// that it hangs again. Waiting out the whole timeout in every experiment would take minutes.
+    pub fn relapse(&self, hang: &Hang, step: &Step, latest: Duration) -> Option<Ending> {
+        let mut limit = self.timeout.min(LONGEST_AFTER_A_HANG);
+        if *step == hang.step {
+            limit = limit.min(hang.reached_after.saturating_mul(2).max(LEAST_AT_A_HANG));
+        }
+        (self.now() - latest >= limit).then_some(Ending::TimedOut(limit))
+    }
+
     fn timeouts(&self, count: u32) -> Duration {
         self.timeout.saturating_mul(count).saturating_mul(self.factor.get())
     }
@@ -90,6 +106,25 @@ impl Deadline {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_repeat_of_a_hang_is_given_less_time() {
+        let (seconds, hung, other) = (Duration::from_secs, Step::loading(), Step::exiting());
+        for (timeout, reached_after, step, limit) in [
+            (30, 0, &hung, 3),
+            (30, 4, &hung, 8),
+            (30, 9, &hung, 10),
+            (30, 0, &other, 10),
+            (2, 0, &hung, 2),
+        ] {
+            let deadline = Deadline::new(seconds(timeout));
+            let hang = Hang { step: hung.clone(), reached_after: seconds(reached_after) };
+            deadline.elapsed.set(seconds(limit));
+            assert_eq!(deadline.relapse(&hang, step, TICK), None);
+            let ending = deadline.relapse(&hang, step, Duration::ZERO);
+            assert_eq!(ending, Some(Ending::TimedOut(seconds(limit))));
+        }
+    }
 
     #[test]
     fn the_deeper_tests_and_measurements_get_five_times_as_long() {

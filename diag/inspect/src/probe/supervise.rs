@@ -9,10 +9,11 @@ use super::output::Capture;
 use super::system;
 use super::transcript::{Decoder, Transcript};
 use crate::os;
-use crate::protocol::{DIRECTORY_PREFIX, Message};
+use crate::protocol::{CANNOT_WATCH, DIRECTORY_PREFIX, Message};
 use indicatif::ProgressBar;
 use picocl_diag_model::OsText;
-use picocl_diag_model::run::{Breakdown, Ending, Outcome, Run, Step, TestState};
+use picocl_diag_model::job::Hang;
+use picocl_diag_model::run::{Breakdown, Ending, Outcome, Run, Step, TestState, Trace};
 use picocl_diag_model::text::printable;
 use std::time::Duration;
 
@@ -21,6 +22,9 @@ const START: Duration = Duration::from_secs(60);
 
 /// How long a child gets to die. One stuck in the kernel is then left behind.
 const GRACE: Duration = Duration::from_secs(2);
+
+/// How long a warden gets to make a trace, which is none of the driver's doing either.
+const REVIEW: Duration = Duration::from_secs(20);
 
 /// Why a job has no run. It is never the driver's doing.
 pub enum Failure {
@@ -33,6 +37,8 @@ pub enum Failure {
 pub struct Supervisor {
     child: system::Child,
     library: OsText,
+    is_watched: bool,
+    earlier_hang: Option<Hang>,
     decoder: Decoder,
     transcript: Transcript,
     output: Capture,
@@ -41,6 +47,8 @@ pub struct Supervisor {
     calls: Option<(Duration, Duration)>,
     /// When the child was told to stop, and why.
     stopped: Option<(Duration, Ending)>,
+    /// When the warden began to make the trace, and when it was done.
+    review: Option<(Duration, Option<Duration>)>,
 }
 
 impl Supervisor {
@@ -49,19 +57,24 @@ impl Supervisor {
         launch: Launch,
         deadline: &Deadline,
     ) -> Result<Self, Failure> {
-        let library = launch.order.job.library.clone();
+        let job = &launch.order.job;
+        let (library, is_watched, earlier_hang) =
+            (job.library.clone(), job.is_watched, job.earlier_hang.clone());
         let child =
             launcher.spawn(launch).map_err(|error| Failure::NotStarted(os::explain(&error)))?;
         deadline.advance();
         Ok(Self {
             child,
             library,
+            is_watched,
+            earlier_hang,
             decoder: Decoder::default(),
             transcript: Transcript::default(),
             output: Capture::default(),
             started: deadline.now(),
             calls: None,
             stopped: None,
+            review: None,
         })
     }
 
@@ -87,8 +100,7 @@ impl Supervisor {
         for message in self.decoder.decode(&sent) {
             self.take(message, now, progress);
         }
-        let is_stuck = self.stopped.as_ref().is_some_and(|(since, _)| now - *since >= GRACE);
-        if exit.is_some() || is_stuck {
+        if exit.is_some() || self.is_stuck(now) {
             return Some(self.conclude(exit, now));
         }
         if let Some(ending) = self.lateness(deadline) {
@@ -106,12 +118,33 @@ impl Supervisor {
                 self.calls = Some((first, now));
             }
             Message::Test(test) => progress.set_prefix(format!("{} ", test.name)),
+            Message::Reviewing => self.review = Some((now, None)),
+            Message::Traced(_) => self.review = self.review.map(|(began, _)| (began, Some(now))),
             _ => {}
         }
         self.transcript.record(message);
     }
 
+    /// Whether a child that was told to stop has had its time to do so.
+    fn is_stuck(&self, now: Duration) -> bool {
+        let Some((told, _)) = self.stopped else { return false };
+        match self.review {
+            Some((began, None)) => now - began >= REVIEW,
+            Some((_, Some(done))) => now - told.max(done) >= GRACE,
+            None => now - told >= GRACE,
+        }
+    }
+
     fn lateness(&self, deadline: &Deadline) -> Option<Ending> {
+        if let Some((began, _)) = self.review {
+            return (deadline.now() - began >= REVIEW).then_some(Ending::OutOfTime(REVIEW));
+        }
+        if let (Some(hang), Some(step), Some((_, latest))) =
+            (&self.earlier_hang, &self.transcript.step, self.calls)
+            && let Some(ending) = deadline.relapse(hang, step, latest)
+        {
+            return Some(ending);
+        }
         let own = match self.calls {
             Some((first, latest)) => deadline.lateness(first, latest, self.transcript.results),
             None => (deadline.now() - self.started >= START).then_some(Ending::TimedOut(START)),
@@ -132,6 +165,14 @@ impl Supervisor {
             std::mem::take(&mut self.transcript);
         run.output = std::mem::take(&mut self.output).lines();
         run.elapsed = now - self.started;
+        if self.is_watched && run.trace.is_none() {
+            let reason = if cfg!(target_os = "linux") {
+                "the observer did not finish"
+            } else {
+                CANNOT_WATCH
+            };
+            run.trace = Some(Trace::refused(reason));
+        }
         let is_wardens_exit = cfg!(unix) && ended.is_none();
         if is_wardens_exit {
             // The warden was killed, or is waiting for a probe that cannot be.

@@ -77,6 +77,8 @@ impl Transcript {
             Message::Dispatched(function, fault) => self.run.dispatched.push((function, fault)),
             Message::Answers(answers) => self.device()?.answers = answers,
             Message::Built(built) => self.device()?.built = Some(built),
+            Message::Reviewing => {}
+            Message::Traced(trace) => self.run.trace = Some(*trace),
             Message::Finished => self.finished = true,
             Message::Ended(ending) => self.ended = Some(ending),
             Message::Failed(reason) => self.failure = Some(reason),

@@ -1,6 +1,7 @@
 //! What an observer saw of a run's system calls, those of its helper programs included.
 //!
-//! A *position* is the number of system calls that had been made before something happened.
+//! A *position* is the number of system calls that had been made before something happened. Calls
+//! that only wait are not counted, and nor are those made before the library is opened.
 
 use super::Step;
 use crate::OsText;
@@ -150,6 +151,11 @@ pub struct Stop {
 }
 
 impl Trace {
+    /// The trace of a run that could not be watched, for this reason.
+    pub fn refused(reason: impl Into<String>) -> Self {
+        Self { refusal: Some(reason.into()), ..Self::default() }
+    }
+
     /// The step during which something at this position happened.
     pub fn step_at(&self, position: u64) -> Option<&Step> {
         let (step, _) = self.steps.iter().rfind(|(_, start)| *start <= position)?;

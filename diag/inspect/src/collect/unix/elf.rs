@@ -40,10 +40,20 @@ pub struct Links {
 
 /// Reads the file, or says why it is not ELF.
 pub fn read(file: File) -> Result<Elf, String> {
+    read_as(file, false)
+}
+
+/// The same for a program, which need not be a shared library nor link to any.
+#[cfg(target_os = "linux")]
+pub fn read_program(file: File) -> Result<Elf, String> {
+    read_as(file, true)
+}
+
+fn read_as(file: File, is_program: bool) -> Result<Elf, String> {
     let data = &ReadCache::new(file);
     let parsed = match FileKind::parse(data) {
-        Ok(FileKind::Elf32) => parse::<elf::FileHeader32<Endianness>>(data),
-        Ok(FileKind::Elf64) => parse::<elf::FileHeader64<Endianness>>(data),
+        Ok(FileKind::Elf32) => parse::<elf::FileHeader32<Endianness>>(data, is_program),
+        Ok(FileKind::Elf64) => parse::<elf::FileHeader64<Endianness>>(data, is_program),
         _ if data.len() == Ok(0) => return Err("it is empty".into()),
         _ => {
             let start = data.read_bytes_at(0, data.len().unwrap_or(0).min(24)).unwrap_or_default();
@@ -55,11 +65,14 @@ pub fn read(file: File) -> Result<Elf, String> {
 
 type Data<'a> = &'a ReadCache<File>;
 
-fn parse<H: FileHeader<Endian = Endianness>>(data: Data<'_>) -> object::Result<Elf> {
+fn parse<H: FileHeader<Endian = Endianness>>(
+    data: Data<'_>,
+    is_program: bool,
+) -> object::Result<Elf> {
     let header = H::parse(data)?;
     let endian = header.endian()?;
     let target = Target { machine: header.e_machine(endian), is_64: header.is_class_64() };
-    let (links, damage) = match links(header, endian, data) {
+    let (links, damage) = match links(header, endian, data, is_program) {
         Ok(links) => (links, None),
         Err(damage) => (Links::default(), Some(damage.to_string())),
     };
@@ -70,8 +83,12 @@ fn links<H: FileHeader<Endian = Endianness>>(
     header: &H,
     endian: Endianness,
     data: Data<'_>,
+    is_program: bool,
 ) -> anyhow::Result<Links> {
-    anyhow::ensure!(header.e_type(endian) == elf::ET_DYN, "it is not a shared library");
+    anyhow::ensure!(
+        is_program || header.e_type(endian) == elf::ET_DYN,
+        "it is not a shared library"
+    );
     let segments = header.program_headers(endian, data)?;
     let loaded = || segments.iter().filter(|segment| segment.p_type(endian) == elf::PT_LOAD);
     let ends = loaded()
@@ -85,7 +102,8 @@ fn links<H: FileHeader<Endian = Endianness>>(
     };
     let dynamic = segments.iter().find(is_dynamic).map(|segment| segment.dynamic(endian, data));
     let Some(Some(dynamic)) = dynamic.transpose()? else {
-        anyhow::bail!("it has no dynamic section")
+        anyhow::ensure!(is_program, "it has no dynamic section");
+        return Ok(Links::default());
     };
     let values = |tag| {
         let entries = dynamic.iter().take_while(|entry| entry.tag(endian) != elf::DT_NULL);
@@ -121,6 +139,21 @@ fn links<H: FileHeader<Endian = Endianness>>(
         &mut links,
     );
     Ok(links)
+}
+
+/// The offset and size of a file's constant data, where its strings are.
+#[cfg(target_os = "linux")]
+pub fn constants(file: &File) -> Option<(u64, u64)> {
+    fn find<H: FileHeader<Endian = Endianness>>(data: &ReadCache<&File>) -> Option<(u64, u64)> {
+        let header = H::parse(data).ok()?;
+        let endian = header.endian().ok()?;
+        let (_, section) =
+            header.sections(endian, data).ok()?.section_by_name(endian, b".rodata")?;
+        section.file_range(endian)
+    }
+    let data = &ReadCache::new(file);
+    find::<elf::FileHeader64<Endianness>>(data)
+        .or_else(|| find::<elf::FileHeader32<Endianness>>(data))
 }
 
 fn symbol_versions<'a, H: FileHeader<Endian = Endianness>>(

@@ -233,12 +233,7 @@ impl<'r> Linker<'r> {
         let name = missing.file_name()?;
         let off_path = self.off_path.get_or_init(|| {
             let known = self.knowledge.vendors.iter().flat_map(|it| it.runtime.library_directories);
-            let mut directories = configured(self.root);
-            for pattern in VENDOR_DIRECTORIES.iter().chain(known) {
-                let matches = self.root.glob(pattern).into_iter();
-                directories.extend(matches.filter(|path| self.root.is_directory(path)));
-            }
-            directories
+            off_path_directories(self.root, known.copied())
         });
         let mut files = self.system.iter().chain(off_path).map(|directory| directory.join(name));
         files.find(|file| matches!(self.file(file), Some(Ok(_))))
@@ -284,6 +279,18 @@ impl<'r> Linker<'r> {
             Ok(Rc::new(file))
         }
     }
+}
+
+/// The directories in which libraries are commonly installed, and those that match `patterns`.
+pub fn off_path_directories(
+    root: &Root,
+    patterns: impl IntoIterator<Item = &'static str>,
+) -> Vec<PathBuf> {
+    let mut directories = configured(root);
+    for pattern in VENDOR_DIRECTORIES.into_iter().chain(patterns) {
+        directories.extend(root.glob(pattern).into_iter().filter(|path| root.is_directory(path)));
+    }
+    directories
 }
 
 /// What the programs of this tree are built for. If an image does not show it, it is our own target.

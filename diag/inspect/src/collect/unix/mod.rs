@@ -6,20 +6,22 @@
 mod accounts;
 mod control_group;
 mod dependencies;
-mod elf;
+pub mod elf;
 mod entries;
 mod footing;
 mod hardware;
 mod host;
 mod icd_text;
 mod layers;
-mod linker;
+pub mod linker;
 mod loaders;
 mod mounts;
 mod nodes;
-mod packages;
+pub mod packages;
 mod registrations;
-mod root;
+pub mod root;
+#[cfg(target_os = "linux")]
+pub mod shipped;
 mod surroundings;
 
 pub use footing::{add_footing, is_public};

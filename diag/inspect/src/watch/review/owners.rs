@@ -1,0 +1,148 @@
+//! Holding a run's files against the package databases, which are read once.
+//!
+//! A directory is *hollow* if it is missing or empty although a package has files in it.
+
+use super::{Suspect, Visit, failures, is_kernels, resolved};
+use crate::collect::packages::{self, Listing};
+use crate::collect::root::Root;
+use crate::collect::shipped::Shipped;
+use picocl_diag_model::run::{FileTrouble, Problem};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+/// The largest file whose checksum is taken.
+const LARGEST_CHECKED: u64 = 6 << 20;
+
+/// The most bytes whose checksums are taken, starting from the end of the run.
+const MOST_CHECKED: u64 = 12 << 20;
+
+/// The suspects with their owners, and the further faults that only packages show.
+pub fn consult(root: &Root, visits: &[Visit], suspects: Vec<Suspect>) -> Vec<FileTrouble> {
+    let used = visits.iter().rev().filter(|it| it.contents.size.is_some());
+    let used: Vec<_> = used.map(|visit| (resolved(root, &visit.path), visit)).collect();
+    let vacant = vacant_directories(root, visits, &suspects);
+    let mut files: BTreeSet<_> = used.iter().map(|(path, _)| path.clone()).collect();
+    for suspect in &suspects {
+        files.extend(suspect.tried.iter().cloned().chain([suspect.trouble.path.to_path()]));
+    }
+    files.retain(|path| path.is_absolute() && !is_kernels(path));
+
+    let directories: Vec<_> = vacant.keys().cloned().collect();
+    let mut listings = packages::listings(root, &Vec::from_iter(files), &directories);
+    let shipped = Shipped::new(root);
+    listings.retain(|listing| shipped.should_be_there(listing));
+    let of = |path: &Path| Vec::from_iter(listings.iter().filter(|it| it.path == path));
+
+    let mut troubles = Vec::new();
+    for Suspect { mut trouble, tried, .. } in suspects {
+        let own = of(&trouble.path.to_path());
+        if !tried.is_empty() {
+            if let Some(listing) = lost_file(&listings, &tried, &directories) {
+                lay_on(&mut trouble, listing);
+            }
+        } else if let Some(listing) = own.first() {
+            trouble.owner = Some(listing.owner.clone());
+            if matches!(trouble.problem, Problem::Empty) {
+                match shipped.is_intact(&own, true) {
+                    Some(true) => continue,
+                    Some(false) => trouble.problem = Problem::Damaged("it is empty".into()),
+                    None => {}
+                }
+            }
+        }
+        troubles.push(trouble);
+    }
+
+    let mut room = MOST_CHECKED;
+    for (path, visit) in used.iter().filter(|(_, visit)| visit.contents.problem.is_none()) {
+        let (own, size) = (of(path), visit.contents.size.unwrap_or(0));
+        let Some(listing) = own.first() else { continue };
+        let is_cheap = size <= LARGEST_CHECKED.min(room);
+        room -= if is_cheap { size } else { 0 };
+        if shipped.is_intact(&own, is_cheap) == Some(false) {
+            let problem =
+                Problem::Damaged(format!("it differs from the copy in {}", listing.owner.name));
+            let trouble = visit.trouble(path, failures::kind(visit), problem);
+            troubles.push(FileTrouble { owner: Some(listing.owner.clone()), ..trouble });
+        }
+    }
+
+    for (directory, mut trouble) in vacant {
+        let is_told =
+            |it: &FileTrouble| it.owner.is_some() && it.path.to_path().starts_with(&directory);
+        if !troubles.iter().any(is_told)
+            && let Some(listing) = sample(&listings, &directory)
+        {
+            lay_on(&mut trouble, listing);
+            troubles.push(trouble);
+        }
+    }
+    troubles
+}
+
+/// The missing and empty directories that the run met, each with a trouble that says when.
+/// A missing path may have been meant as a directory, so it is among them.
+fn vacant_directories(
+    root: &Root,
+    visits: &[Visit],
+    suspects: &[Suspect],
+) -> BTreeMap<PathBuf, FileTrouble> {
+    use picocl_diag_model::run::FileKind::Data;
+    let mut vacant = BTreeMap::new();
+    for visit in visits.iter().filter(|visit| visit.contents.is_empty_directory) {
+        let path = resolved(root, &visit.path);
+        vacant.insert(path.clone(), visit.trouble(&path, Data, failures::missing(&path)));
+    }
+    for suspect in suspects.iter().filter(|suspect| suspect.trouble.kind == Data) {
+        for path in &suspect.tried {
+            let directory = match failures::missing(path) {
+                Problem::Missing { gap: Some(gap), .. } => gap.to_path(),
+                _ => path.clone(),
+            };
+            vacant.insert(directory, suspect.trouble.clone());
+        }
+    }
+    vacant.retain(|directory, _| !is_kernels(directory));
+    vacant
+}
+
+/// The packaged file that a search should have found: in a directory that it tried, or else below a
+/// hollow one, whose loss has kept the run from learning where to try.
+fn lost_file<'l>(
+    listings: &'l [Listing],
+    tried: &[PathBuf],
+    vacant: &[PathBuf],
+) -> Option<&'l Listing> {
+    let files = || listings.iter().filter(|listing| !listing.is_directory);
+    let is_hidden = |listing: &&Listing| {
+        tried.iter().any(|path| path.file_name() == listing.path.file_name())
+            && vacant.iter().any(|directory| listing.path.starts_with(directory))
+    };
+    let exact = files().find(|listing| tried.contains(&listing.path));
+    // Where there are copies for other targets, they lie deeper.
+    let nearest =
+        || files().filter(is_hidden).min_by_key(|listing| listing.path.components().count());
+    exact.or_else(nearest).filter(|listing| !listing.path.exists())
+}
+
+/// One of the files that a hollow directory should have, from the package that has most there.
+fn sample<'l>(listings: &'l [Listing], directory: &Path) -> Option<&'l Listing> {
+    let mut packages: BTreeMap<&str, Vec<&Listing>> = BTreeMap::new();
+    for listing in listings.iter().filter(|it| !it.is_directory && it.path != directory) {
+        if listing.path.starts_with(directory) {
+            packages.entry(&listing.owner.name).or_default().push(listing);
+        }
+    }
+    packages.into_values().max_by_key(Vec::len).map(|files| files[0])
+}
+
+/// Makes a trouble that of a packaged file which is missing.
+fn lay_on(trouble: &mut FileTrouble, listing: &Listing) {
+    trouble.path = (&listing.path).into();
+    trouble.owner = Some(listing.owner.clone());
+    if let (Problem::Missing { gap, .. }, Problem::Missing { gap: real, .. }) =
+        (&mut trouble.problem, failures::missing(&listing.path))
+    {
+        *gap = real;
+    }
+}
