@@ -201,6 +201,7 @@ fn poison(_: usize) -> f32 {
     f32::from_bits(POISON)
 }
 
+#[inline(never)] // Keeps the chunk off the caller's frame.
 fn buffer_of<'cl, const STEP: usize>(
     queue: &Queue<'cl>,
     value: fn(usize) -> f32,
@@ -211,7 +212,6 @@ fn buffer_of<'cl, const STEP: usize>(
     Ok(buffer)
 }
 
-#[inline(never)] // Keeps the chunk off the caller's frame.
 fn fill<'cl, const STEP: usize>(
     queue: &Queue<'cl>,
     buffer: &Buffer<'cl, f32>,
