@@ -1,7 +1,7 @@
 //! What a call's error says about its file.
 
 use super::contents::is_empty_directory;
-use super::{Visit, is_node, resolved};
+use super::{Visit, is_kernels, is_node, resolved};
 use crate::collect::root::Root;
 use crate::watch::calls::Use;
 use crate::watch::record::{Failure, error_name, is_library};
@@ -20,6 +20,8 @@ pub fn kind(visit: &Visit) -> FileKind {
         FileKind::Data
     } else if is_node(path) {
         FileKind::Node
+    } else if is_kernels(path) {
+        FileKind::Data
     } else if is_library(path) || purpose == Some(Use::Load) {
         FileKind::Library
     } else if visit.sighting.was_run

@@ -6,8 +6,9 @@ use super::{Suspect, Visit, failures, is_kernels, resolved};
 use crate::collect::packages::{self, Listing};
 use crate::collect::root::Root;
 use crate::collect::shipped::Shipped;
-use picocl_diag_model::run::{FileTrouble, Problem};
-use std::collections::{BTreeMap, BTreeSet};
+use picocl_diag_model::run::{FileKind, FileTrouble, Problem};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 /// The largest file whose checksum is taken.
@@ -31,13 +32,17 @@ pub fn consult(root: &Root, visits: &[Visit], suspects: Vec<Suspect>) -> Vec<Fil
     let mut listings = packages::listings(root, &Vec::from_iter(files), &directories);
     let shipped = Shipped::new(root);
     listings.retain(|listing| shipped.should_be_there(listing));
-    let of = |path: &Path| Vec::from_iter(listings.iter().filter(|it| it.path == path));
+    let of = |path: &Path| {
+        Vec::from_iter(listings.iter().filter(|it| it.path.as_os_str() == path.as_os_str()))
+    };
+
+    let likely = by_likelihood(&listings, &used);
 
     let mut troubles = Vec::new();
     for Suspect { mut trouble, tried, .. } in suspects {
         let own = of(&trouble.path.to_path());
         if !tried.is_empty() {
-            if let Some(listing) = lost_file(&listings, &tried, &directories) {
+            if let Some(listing) = lost_file(&likely, &tried, &directories) {
                 lay_on(&mut trouble, listing);
             }
         } else if let Some(listing) = own.first() {
@@ -70,8 +75,9 @@ pub fn consult(root: &Root, visits: &[Visit], suspects: Vec<Suspect>) -> Vec<Fil
     for (directory, mut trouble) in vacant {
         let is_told =
             |it: &FileTrouble| it.owner.is_some() && it.path.to_path().starts_with(&directory);
+        let is_below = |it: &&&Listing| it.path != directory && it.path.starts_with(&directory);
         if !troubles.iter().any(is_told)
-            && let Some(listing) = sample(&listings, &directory)
+            && let Some(listing) = likely.iter().find(is_below)
         {
             lay_on(&mut trouble, listing);
             troubles.push(trouble);
@@ -87,13 +93,12 @@ fn vacant_directories(
     visits: &[Visit],
     suspects: &[Suspect],
 ) -> BTreeMap<PathBuf, FileTrouble> {
-    use picocl_diag_model::run::FileKind::Data;
     let mut vacant = BTreeMap::new();
     for visit in visits.iter().filter(|visit| visit.contents.is_empty_directory) {
         let path = resolved(root, &visit.path);
-        vacant.insert(path.clone(), visit.trouble(&path, Data, failures::missing(&path)));
+        vacant.insert(path.clone(), visit.trouble(&path, FileKind::Data, failures::missing(&path)));
     }
-    for suspect in suspects.iter().filter(|suspect| suspect.trouble.kind == Data) {
+    for suspect in suspects.iter().filter(|suspect| suspect.trouble.kind == FileKind::Data) {
         for path in &suspect.tried {
             let directory = match failures::missing(path) {
                 Problem::Missing { gap: Some(gap), .. } => gap.to_path(),
@@ -109,31 +114,28 @@ fn vacant_directories(
 /// The packaged file that a search should have found: in a directory that it tried, or else below a
 /// hollow one, whose loss has kept the run from learning where to try.
 fn lost_file<'l>(
-    listings: &'l [Listing],
+    files: &[&'l Listing],
     tried: &[PathBuf],
     vacant: &[PathBuf],
 ) -> Option<&'l Listing> {
-    let files = || listings.iter().filter(|listing| !listing.is_directory);
-    let is_hidden = |listing: &&Listing| {
+    let is_hidden = |listing: &&&Listing| {
         tried.iter().any(|path| path.file_name() == listing.path.file_name())
             && vacant.iter().any(|directory| listing.path.starts_with(directory))
     };
-    let exact = files().find(|listing| tried.contains(&listing.path));
-    // Where there are copies for other targets, they lie deeper.
-    let nearest =
-        || files().filter(is_hidden).min_by_key(|listing| listing.path.components().count());
-    exact.or_else(nearest).filter(|listing| !listing.path.exists())
+    let exact = files.iter().find(|listing| tried.contains(&listing.path));
+    exact.or_else(|| files.iter().find(is_hidden)).copied().filter(|listing| !listing.path.exists())
 }
 
-/// One of the files that a hollow directory should have, from the package that has most there.
-fn sample<'l>(listings: &'l [Listing], directory: &Path) -> Option<&'l Listing> {
-    let mut packages: BTreeMap<&str, Vec<&Listing>> = BTreeMap::new();
-    for listing in listings.iter().filter(|it| !it.is_directory && it.path != directory) {
-        if listing.path.starts_with(directory) {
-            packages.entry(&listing.owner.name).or_default().push(listing);
-        }
-    }
-    packages.into_values().max_by_key(Vec::len).map(|files| files[0])
+/// The listings of files, the likeliest to have been wanted first. Copies for other targets lie
+/// deeper, or in directories whose names are not on the way to anything that the run used.
+fn by_likelihood<'l>(listings: &'l [Listing], used: &[(PathBuf, &Visit)]) -> Vec<&'l Listing> {
+    let familiar: HashSet<_> = used.iter().flat_map(|(path, _)| path.iter()).collect();
+    let mut files: Vec<_> = listings.iter().filter(|listing| !listing.is_directory).collect();
+    files.sort_by_cached_key(|listing| {
+        let known = listing.path.iter().filter(|name| familiar.contains(name)).count();
+        (Reverse(known), listing.path.iter().count())
+    });
+    files
 }
 
 /// Makes a trouble that of a packaged file which is missing.

@@ -44,14 +44,18 @@ pub fn suspects(root: &Root, visits: &[Visit]) -> Vec<Suspect> {
     suspects
 }
 
-/// What the tries of one search have in common. A linker takes `libm.a` as well as `libm.so`.
+/// What the tries of one search have in common. A linker takes `libm.a` or `m.a` for `libm.so`.
 fn sought_name(path: &Path) -> PathBuf {
     // The kernel uses one name for many things.
     if is_kernels(path) {
         return path.into();
     }
     let name = Path::new(path.file_name().unwrap_or_default());
-    if is_archive(name) { name.with_extension("so") } else { name.into() }
+    if !is_archive(name) {
+        return name.into();
+    }
+    let stem = name.file_stem().unwrap_or_default().to_string_lossy();
+    format!("lib{}.so", stem.strip_prefix("lib").unwrap_or(&stem)).into()
 }
 
 fn is_archive(path: &Path) -> bool {
