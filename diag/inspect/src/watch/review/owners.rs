@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 const LARGEST_CHECKED: u64 = 6 << 20;
 
 /// The most bytes whose checksums are taken, starting from the end of the run.
-const MOST_CHECKED: u64 = 12 << 20;
+const MOST_CHECKED: u64 = 8 << 20;
 
 /// The suspects with their owners, and the further faults that only packages show.
 pub fn consult(root: &Root, visits: &[Visit], suspects: Vec<Suspect>) -> Vec<FileTrouble> {
