@@ -58,6 +58,8 @@ pub fn module(tracee: Tracee, process: &Process) -> Option<OsText> {
     }
     // Drivers have no frame pointers, so the first address of code on the stack has to do.
     let places = (state.stack..u64::MAX).step_by(WORD).take(DEEPEST);
+    // On x86-64 a call leaves its return address just below a multiple of 16.
+    let places = places.filter(|place| !cfg!(target_arch = "x86_64") || place % 16 == 8);
     let words = places.map_while(|place| tracee.word(place));
     let mut callers = words.filter_map(|word| process.library_at(word as u64));
     callers.find(|library| !is_runtime(library)).map(real).or(running)

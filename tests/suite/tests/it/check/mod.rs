@@ -16,3 +16,4 @@ mod registrations;
 mod staged_gpus;
 mod thorough;
 mod unlisted;
+mod watching;
