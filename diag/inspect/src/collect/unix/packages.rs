@@ -120,7 +120,7 @@ impl<'a> Search<'a> {
     fn note(&mut self, package: Package<'_>, listed: &[u8]) -> Option<&mut Listing> {
         let slash = listed.iter().rposition(|&byte| byte == b'/')?;
         let (directory, name) = (&listed[..slash], &listed[slash + 1..]);
-        if !self.names.get(name.len()).is_some_and(|names| names.binary_search(&name).is_ok()) {
+        if self.names.get(name.len()).is_none_or(|names| names.binary_search(&name).is_err()) {
             if name.is_empty() || self.room_below == 0 || !self.is_in_wanted_tree(directory) {
                 return None;
             }

@@ -31,7 +31,8 @@ pub struct Contents {
 impl Contents {
     pub fn of(root: &Root, path: &Path, sighting: &Sighting) -> Self {
         let mut contents = Self::default();
-        if !sighting.was_found && !sighting.failure.is_some_and(|it| it.error == libc::ENOEXEC) {
+        let would_not_run = sighting.failure.is_some_and(|it| it.error == libc::ENOEXEC);
+        if !sighting.was_found && !would_not_run {
             return contents;
         }
         if is_kernels(path) {
@@ -48,8 +49,7 @@ impl Contents {
             contents.is_empty_directory = is_empty_directory(path);
             return contents;
         }
-        let is_program =
-            sighting.was_run || sighting.failure.is_some_and(|it| it.error == libc::ENOEXEC);
+        let is_program = sighting.was_run || would_not_run;
         // Sandboxes mask a file by mounting `/dev/null` over it.
         let has_size = metadata.is_file() || metadata.file_type().is_char_device();
         if !has_size || !(sighting.was_opened || is_program) {

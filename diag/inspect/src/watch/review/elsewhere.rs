@@ -33,6 +33,9 @@ const PROGRAM_DIRECTORIES: [&str; 11] = [
 /// Where vendors' larger trees keep libraries.
 const DEEP_LIBRARY_DIRECTORIES: [&str; 3] = ["/opt/*", "/opt/*/*/lib*", "/opt/*/*/*/lib*"];
 
+/// Says whether a file would do.
+type Test = fn(&Root, &Path) -> bool;
+
 /// Fills in where each missing library or program is, if it is near the run's own or in a usual place.
 pub fn search(root: &Root, visits: &[Visit], suspects: &mut [Suspect]) {
     let libraries = LazyCell::new(|| {
@@ -48,7 +51,7 @@ pub fn search(root: &Root, visits: &[Visit], suspects: &mut [Suspect]) {
     let mut room = MOST_NAMES;
     for Suspect { trouble, sought, .. } in suspects.iter_mut().rev() {
         let Problem::Missing { elsewhere, .. } = &mut trouble.problem else { continue };
-        let (directories, is_usable): (&[PathBuf], fn(&Root, &Path) -> bool) = match trouble.kind {
+        let (directories, is_usable): (&[PathBuf], Test) = match trouble.kind {
             _ if room == 0 => return,
             FileKind::Library => (&libraries, is_usable_library),
             FileKind::Program => (&programs, is_usable_program),
