@@ -70,12 +70,12 @@ pub fn fp16(bench: &Bench<'_, '_>) -> Tested {
 type Function = (&'static str, fn(f64) -> f64, [f64; 2]);
 
 const FUNCTIONS: [Function; 6] = [
-    ("sin", f64::sin, [4.0, 4.0]),
-    ("exp", f64::exp, [3.0, 4.0]),
-    ("log", f64::ln, [3.0, 4.0]),
+    ("sin", libm::sin, [4.0, 4.0]),
+    ("exp", libm::exp, [3.0, 4.0]),
+    ("log", libm::log, [3.0, 4.0]),
     ("sqrt", f64::sqrt, [3.0, 4.0]),
     ("reciprocal", f64::recip, [2.5, 3.0]),
-    ("pow", |x| x.powf(1.5), [16.0, 16.0]),
+    ("pow", |x| libm::pow(x, 1.5), [16.0, 16.0]),
 ];
 
 pub fn math(bench: &Bench<'_, '_>) -> Tested {
@@ -86,8 +86,8 @@ pub fn math(bench: &Bench<'_, '_>) -> Tested {
     for (index, (row, &x)) in found.chunks(FUNCTIONS.len()).zip(&input).enumerate() {
         for (&found, (name, function, bounds)) in row.iter().zip(FUNCTIONS) {
             let (exact, allowed) = (function(x.into()), bounds[usize::from(is_embedded)]);
-            let ulps =
-                (f64::from(found) - exact).abs() / (exact.abs().log2().floor() - 23.0).exp2();
+            let ulps = (f64::from(found) - exact).abs()
+                / libm::exp2(libm::log2(exact.abs()).floor() - 23.0);
             if ulps > allowed || ulps.is_nan() {
                 let what = format!(
                     "element {index}: {name}({x}) is {found}, {ulps:.1} ULP from {exact}, where {allowed} are allowed"

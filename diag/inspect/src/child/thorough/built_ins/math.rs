@@ -40,29 +40,29 @@ const VECTORS: &str = "$((T2)(x, y), (T2)(z, x))";
 
 #[rustfmt::skip]
 const ROWS: &[Row] = &[
-    ("acos", X, WithinOne, Close, |x, _, _| x.acos()),
-    ("acosh", X, AboveOne, Close, |x, _, _| x.acosh()),
-    ("acospi", X, WithinOne, Close, |x, _, _| x.acos() / PI),
-    ("asin", X, WithinOne, Close, |x, _, _| x.asin()),
-    ("asinh", X, All, Close, |x, _, _| x.asinh()),
-    ("asinpi", X, WithinOne, Close, |x, _, _| x.asin() / PI),
-    ("atan", X, All, Close, |x, _, _| x.atan()),
-    ("atan2", XY, All, Close, |x, y, _| x.atan2(y)),
-    ("atanh", X, WithinOne, Close, |x, _, _| x.atanh()),
-    ("atanpi", X, All, Close, |x, _, _| x.atan() / PI),
-    ("atan2pi", XY, All, Close, |x, y, _| x.atan2(y) / PI),
-    ("cbrt", X, All, Close, |x, _, _| x.cbrt()),
+    ("acos", X, WithinOne, Close, |x, _, _| libm::acos(x)),
+    ("acosh", X, AboveOne, Close, |x, _, _| libm::acosh(x)),
+    ("acospi", X, WithinOne, Close, |x, _, _| libm::acos(x) / PI),
+    ("asin", X, WithinOne, Close, |x, _, _| libm::asin(x)),
+    ("asinh", X, All, Close, |x, _, _| libm::asinh(x)),
+    ("asinpi", X, WithinOne, Close, |x, _, _| libm::asin(x) / PI),
+    ("atan", X, All, Close, |x, _, _| libm::atan(x)),
+    ("atan2", XY, All, Close, |x, y, _| libm::atan2(x, y)),
+    ("atanh", X, WithinOne, Close, |x, _, _| libm::atanh(x)),
+    ("atanpi", X, All, Close, |x, _, _| libm::atan(x) / PI),
+    ("atan2pi", XY, All, Close, |x, y, _| libm::atan2(x, y) / PI),
+    ("cbrt", X, All, Close, |x, _, _| libm::cbrt(x)),
     ("ceil", X, All, Exact, |x, _, _| x.ceil()),
     ("copysign", XY, All, Exact, |x, y, _| x.copysign(y)),
-    ("cos", X, All, Close, |x, _, _| x.cos()),
-    ("cosh", X, All, Close, |x, _, _| x.cosh()),
-    ("cospi", X, All, Close, |x, _, _| (x * PI).cos()),
-    ("erf", X, All, Close, |x, _, _| erf(x)),
-    ("erfc", X, All, Close, |x, _, _| 1.0 - erf(x)),
-    ("exp", X, All, Close, |x, _, _| x.exp()),
-    ("exp2", X, All, Close, |x, _, _| x.exp2()),
-    ("exp10", X, All, Close, |x, _, _| 10f64.powf(x)),
-    ("expm1", X, All, Close, |x, _, _| x.exp_m1()),
+    ("cos", X, All, Close, |x, _, _| libm::cos(x)),
+    ("cosh", X, All, Close, |x, _, _| libm::cosh(x)),
+    ("cospi", X, All, Close, |x, _, _| libm::cos(x * PI)),
+    ("erf", X, All, Close, |x, _, _| libm::erf(x)),
+    ("erfc", X, All, Close, |x, _, _| libm::erfc(x)),
+    ("exp", X, All, Close, |x, _, _| libm::exp(x)),
+    ("exp2", X, All, Close, |x, _, _| libm::exp2(x)),
+    ("exp10", X, All, Close, |x, _, _| libm::pow(10.0, x)),
+    ("expm1", X, All, Close, |x, _, _| libm::expm1(x)),
     ("fabs", X, All, Exact, |x, _, _| x.abs()),
     ("fdim", XY, All, Exact, |x, y, _| (x - y).max(0.0)),
     ("floor", X, All, Exact, |x, _, _| x.floor()),
@@ -71,39 +71,39 @@ const ROWS: &[Row] = &[
     ("fmin min", XY, All, Exact, |x, y, _| x.min(y)),
     ("fmod", XY, All, Close, |x, y, _| x % y),
     ("fract", "T whole; T part = $(x, &whole); part + 2 * whole", All, Exact, |x, _, _| x + x.floor()),
-    ("frexp", "int power; T part = $(x, &power); part + power", All, Exact, |x, _, _| x / (logb(x) + 1.0).exp2() + logb(x) + 1.0),
-    ("hypot", XY, All, Close, |x, y, _| x.hypot(y)),
+    ("frexp", "int power; T part = $(x, &power); part + power", All, Exact, |x, _, _| x / libm::exp2(logb(x) + 1.0) + logb(x) + 1.0),
+    ("hypot", XY, All, Close, |x, y, _| libm::hypot(x, y)),
     ("ilogb logb", X, All, Exact, |x, _, _| logb(x)),
     ("ldexp", X_AND_3, All, Exact, |x, _, _| x * 8.0),
-    ("lgamma", X, Positive, Rough, |x, _, _| gamma(x).ln()),
-    ("lgamma_r", "int sign_of; T value = $(x, &sign_of); value + sign_of", Positive, Rough, |x, _, _| gamma(x).ln() + 1.0),
-    ("log", X, Positive, Close, |x, _, _| x.ln()),
-    ("log2", X, Positive, Close, |x, _, _| x.log2()),
-    ("log10", X, Positive, Close, |x, _, _| x.log10()),
-    ("log1p", X, Positive, Close, |x, _, _| x.ln_1p()),
+    ("lgamma", X, Positive, Rough, |x, _, _| libm::lgamma(x)),
+    ("lgamma_r", "int sign_of; T value = $(x, &sign_of); value + sign_of", Positive, Rough, |x, _, _| libm::lgamma(x) + 1.0),
+    ("log", X, Positive, Close, |x, _, _| libm::log(x)),
+    ("log2", X, Positive, Close, |x, _, _| libm::log2(x)),
+    ("log10", X, Positive, Close, |x, _, _| libm::log10(x)),
+    ("log1p", X, Positive, Close, |x, _, _| libm::log1p(x)),
     ("mad", XYZ, All, Any, |x, y, z| x * y + z),
     ("maxmag", XY, All, Exact, |x, y, _| if x.abs() > y.abs() { x } else { y }),
     ("minmag", XY, All, Exact, |x, y, _| if x.abs() < y.abs() { x } else { y }),
     ("modf", "T whole; T part = $(x, &whole); part + 2 * whole", All, Exact, |x, _, _| x + x.trunc()),
     ("nan", "T value = $((U)x); value != value", Positive, Exact, |_, _, _| 1.0),
     ("nextafter", "T next = $(x, y); (next > x) - (next < x)", All, Exact, |x, y, _| (y - x).signum()),
-    ("pow powr", XY, Positive, Close, |x, y, _| x.powf(y)),
+    ("pow powr", XY, Positive, Close, |x, y, _| libm::pow(x, y)),
     ("pown", X_AND_3, All, Close, |x, _, _| x * x * x),
     ("remainder", XY, All, Close, |x, y, _| x - y * (x / y).round_ties_even()),
     ("remquo", "int times; T rest = $(x, y, &times); rest + times % 8", All, Close, |x, y, _| x - y * (x / y).round_ties_even() + (x / y).round_ties_even() % 8.0),
     ("rint", X, All, Exact, |x, _, _| x.round_ties_even()),
-    ("rootn", X_AND_3, All, Close, |x, _, _| x.cbrt()),
+    ("rootn", X_AND_3, All, Close, |x, _, _| libm::cbrt(x)),
     ("round", X, All, Exact, |x, _, _| x.round()),
     ("rsqrt", X, Positive, Close, |x, _, _| x.sqrt().recip()),
-    ("sin", X, All, Close, |x, _, _| x.sin()),
-    ("sincos", "T cosine; T sine = $(x, &cosine); sine + 2 * cosine", All, Close, |x, _, _| x.sin() + 2.0 * x.cos()),
-    ("sinh", X, All, Close, |x, _, _| x.sinh()),
-    ("sinpi", X, All, Close, |x, _, _| (x * PI).sin()),
+    ("sin", X, All, Close, |x, _, _| libm::sin(x)),
+    ("sincos", "T cosine; T sine = $(x, &cosine); sine + 2 * cosine", All, Close, |x, _, _| libm::sin(x) + 2.0 * libm::cos(x)),
+    ("sinh", X, All, Close, |x, _, _| libm::sinh(x)),
+    ("sinpi", X, All, Close, |x, _, _| libm::sin(x * PI)),
     ("sqrt", X, Positive, Close, |x, _, _| x.sqrt()),
-    ("tan", X, All, Close, |x, _, _| x.tan()),
-    ("tanh", X, All, Close, |x, _, _| x.tanh()),
-    ("tanpi", X, All, Close, |x, _, _| (x * PI).tan()),
-    ("tgamma", X, Positive, Rough, |x, _, _| gamma(x)),
+    ("tan", X, All, Close, |x, _, _| libm::tan(x)),
+    ("tanh", X, All, Close, |x, _, _| libm::tanh(x)),
+    ("tanpi", X, All, Close, |x, _, _| libm::tan(x * PI)),
+    ("tgamma", X, Positive, Rough, |x, _, _| libm::tgamma(x)),
     ("trunc", X, All, Exact, |x, _, _| x.trunc()),
     ("clamp", "$(x, -z, z)", All, Exact, |x, _, z| x.clamp(-z, z)),
     ("degrees", X, All, Close, |x, _, _| x.to_degrees()),
@@ -114,7 +114,7 @@ const ROWS: &[Row] = &[
     ("step", XY, All, Exact, |x, y, _| f64::from(y >= x)),
     ("cross", "$((T4)(x, y, z, x), (T4)(z, x, y, x)).z", All, Rough, |x, y, z| x * x - y * z),
     ("dot", VECTORS, All, Rough, |x, y, z| x * z + y * x),
-    ("distance fast_distance", VECTORS, All, Rough, |x, y, z| (x - z).hypot(y - x)),
+    ("distance fast_distance", VECTORS, All, Rough, |x, y, z| libm::hypot(x - z, y - x)),
     ("length fast_length", VECTOR, All, Rough, |x, y, z| (2.0 * x * x + y * y + z * z).sqrt()),
     ("normalize fast_normalize", UNIT, All, Rough, |x, y, z| y / (2.0 * x * x + y * y + z * z).sqrt()),
     ("half_cos half_exp half_exp2 half_exp10 half_log half_log2 half_log10", X, Positive, Any, |x, _, _| x),
@@ -150,22 +150,5 @@ pub fn cases() -> Vec<Case> {
 }
 
 fn logb(x: f64) -> f64 {
-    x.abs().log2().floor()
-}
-
-/// The series whose terms all have one sign, so that no digits cancel.
-fn erf(x: f64) -> f64 {
-    let (mut term, mut sum) = (x, x);
-    for n in 1..100 {
-        term *= 2.0 * x * x / f64::from(2 * n + 1);
-        sum += term;
-    }
-    sum * (-x * x).exp() * std::f64::consts::FRAC_2_SQRT_PI
-}
-
-/// Stirling's formula, ten steps up where it is good to five digits.
-fn gamma(x: f64) -> f64 {
-    let far = x + 10.0;
-    let stirling = (2.0 * PI / far).sqrt() * far.powf(far) * (1.0 / (12.0 * far) - far).exp();
-    stirling / (0..10).map(|step| x + f64::from(step)).product::<f64>()
+    libm::log2(x.abs()).floor()
 }
