@@ -1,7 +1,7 @@
 //! No OpenCL library that works.
 
 use super::{all_unlisted, is_view_spoiled};
-use crate::fixes::list_without;
+use crate::fixes::{list_without, words};
 use crate::knowledge::packages;
 use crate::rules::prelude::*;
 use picocl_diag_model::facts::{Family, Source};
@@ -19,6 +19,9 @@ Install your distribution's ICD loader. On Windows, reinstall the GPU driver, wh
     candidates,
 };
 
+/// The name that programs which link to the loader ask for.
+const LINKED_NAME: &str = "libOpenCL.so.1";
+
 /// The view with nothing for the loader to load.
 fn bare_view() -> Experiment {
     Experiment::view().with(Change::NoDrivers).with(Change::NoLayers)
@@ -29,11 +32,11 @@ fn experiments(case: &Case<'_>) -> Vec<Experiment> {
 }
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
-    let Some(reason) = reason(case) else { return Vec::new() };
+    let Some(reason) = reason(case) else { return Vec::from_iter(lost_name(case)) };
     let library = case.facts.loader().map(|loader| &loader.library);
     let chosen = case.environment().non_empty(LIBRARY);
     let usual = match case.facts.host.family {
-        Family::Unix => "libOpenCL.so.1",
+        Family::Unix => LINKED_NAME,
         Family::Windows => "OpenCL.dll",
     };
     let subject = library.map(|it| it.label()).or(chosen).cloned().unwrap_or(usual.into());
@@ -62,6 +65,19 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
             packages::install(packages::LOADER, &case.facts.host),
         )
     }]
+}
+
+/// The loader is found only as `libOpenCL.so`, although programs link to it by its versioned name.
+fn lost_name<'c>(case: &Case<'_>) -> Option<Candidate<'c>> {
+    let library = &case.facts.loader()?.library;
+    let real = library.real.as_ref().filter(|real| real.file_name().starts_with(LINKED_NAME))?;
+    if library.name == LINKED_NAME || case.environment().non_empty(LIBRARY).is_some() {
+        return None;
+    }
+    let message = format!("programs that link to OpenCL cannot start: no {LINKED_NAME} is found");
+    let candidate = Candidate::new(Stage::Search, Impact::Breaks, LINKED_NAME, message)
+        .evidence([format!("the loader is {real}, and is found only as {}", library.name)]);
+    Some(candidate.fix("Make the link again.", [Action::AsRoot(words("ldconfig"))]))
 }
 
 /// Why the loader does not work, if it does not.

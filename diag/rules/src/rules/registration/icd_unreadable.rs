@@ -9,8 +9,8 @@ use picocl_diag_model::facts::{Defect, Denial, FlawKind, NonFile};
 pub const RULE: Rule = Rule {
     code: "icd-unreadable",
     explanation: "\
-This user cannot read the vendors directory, an `.icd` file or the library that it names, or the \
-entry is a directory, a dangling link or a FIFO. With a FIFO, ocl-icd hangs. A permissions fault \
+This user cannot read the vendors directory, an `.icd` file or the library that it names, or one \
+that this links to, or the entry is a directory, a dangling link or a FIFO. With a FIFO, ocl-icd hangs. A permissions fault \
 shows as \"works only as root\".
 
 Give files mode 644 and directories mode 755. Delete an entry that is not a file.",
@@ -25,8 +25,13 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     for flawed in flawed_entries(case) {
         match &flawed.flaw.kind {
             FlawKind::Denied(denial) => {
+                let message = if flawed.entry.source.file() == Some(&denial.path) {
+                    DENIED.into()
+                } else {
+                    format!("this user may not read {}, through which it is reached", denial.path)
+                };
                 let candidate =
-                    flawed.candidate(case, Impact::Breaks, DENIED, [denial.to_string()]);
+                    flawed.candidate(case, Impact::Breaks, message, [denial.to_string()]);
                 candidates.push(opening(candidate, denial));
             }
             FlawKind::NotAFile(what) => {
@@ -47,7 +52,13 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     }
     for (driver, defect) in defective(case) {
         let Defect::Denied(denial) = defect else { continue };
-        let candidate = Candidate::new(Stage::Entry, Impact::Breaks, driver.label(), DENIED)
+        let is_own = driver.library.paths().any(|path| *path == denial.path);
+        let message = if is_own {
+            DENIED.into()
+        } else {
+            format!("this user may not read {}, which it takes to load the driver", denial.path)
+        };
+        let candidate = Candidate::new(Stage::Entry, Impact::Breaks, driver.label(), message)
             .blames(driver)
             .evidence([denial])
             .evidence(registered_in(case, driver));

@@ -27,7 +27,12 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
         if cured.is_empty() {
             continue;
         }
-        let message = "this driver is installed, but nothing registers it";
+        let message = match &case.facts.search.directory {
+            Some(directory) => {
+                format!("this driver is installed, but nothing in {directory} registers it")
+            }
+            None => "this driver is installed, but nothing registers it".into(),
+        };
         let mut candidate =
             Candidate::new(Stage::Registration, Impact::Breaks, driver.label(), message)
                 .excuses([driver])
