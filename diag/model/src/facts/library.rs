@@ -59,6 +59,17 @@ pub struct Absence {
     pub elsewhere_real: Option<OsText>,
     /// Whether `ld.so.conf` lists that file's directory, so that only the cache is out of date.
     pub stale_cache: bool,
+    /// Where an installed package should have it, and which package.
+    pub packaged: Option<(OsText, Owner)>,
+}
+
+/// An installed package.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Owner {
+    /// Its name.
+    pub name: String,
+    /// The conda environment that it is in, if it is not the system's.
+    pub environment: Option<OsText>,
 }
 
 /// A dependency that resolves to a copy that will not do.
@@ -74,6 +85,9 @@ pub struct Clash {
     pub chosen_by: Option<String>,
     /// A copy further down the search path that would do.
     pub shadowed: Option<OsText>,
+    /// The package that holds the copy, if the copy is damaged.
+    #[serde(default)]
+    pub owner: Option<Owner>,
 }
 
 /// The file or directory whose permissions keep the subject out.
@@ -117,8 +131,11 @@ impl std::fmt::Display for Defect {
             Self::Damaged(reason) => f.write_str(reason),
             Self::Foreign { built_for, .. } => write!(f, "it is built for {built_for}"),
             Self::Needs(missing) => {
-                let names: Vec<_> =
-                    missing.iter().map(|(_, absence)| absence.name.to_string()).collect();
+                let name = |absence: &Absence| match &absence.packaged {
+                    Some((path, _)) => format!("{} ({path})", absence.name),
+                    None => absence.name.to_string(),
+                };
+                let names: Vec<_> = missing.iter().map(|(_, absence)| name(absence)).collect();
                 write!(f, "it needs {}, which cannot be found", names.join(" and "))
             }
             Self::Incompatible(clash) => write!(f, "{} will not do: {}", clash.file, clash.reason),

@@ -5,7 +5,7 @@
 
 use super::Step;
 use crate::OsText;
-use crate::facts::Denial;
+use crate::facts::{Denial, Owner};
 use serde::{Deserialize, Serialize};
 
 /// The failures in a watched run. Most are harmless; telling which is for the rules.
@@ -87,15 +87,6 @@ pub enum Problem {
     NoSpace,
     /// Opening or reading it gave this other error.
     Failed(String),
-}
-
-/// An installed package.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Owner {
-    /// Its name.
-    pub name: String,
-    /// The conda environment that it is in, if it is not the system's.
-    pub environment: Option<OsText>,
 }
 
 /// A system call that failed, other than on a file's name.

@@ -3,7 +3,9 @@
 use super::{Watched, Weight};
 use crate::case::{Case, vendor_of};
 use crate::knowledge::signatures;
-use crate::knowledge::system::{ALWAYS_PRESENT, KERNEL_TREES, OFTEN_ABSENT, SETTINGS_ENDINGS};
+use crate::knowledge::system::{
+    ALWAYS_PRESENT, KERNEL_TREES, OFTEN_ABSENT, OPTIONAL_DIRECTORY, SETTINGS_ENDINGS,
+};
 use picocl_diag_model::OsText;
 use picocl_diag_model::run::{FileKind, FileTrouble, Outcome, Problem};
 use picocl_diag_model::variables::HOME;
@@ -19,12 +21,17 @@ pub fn weigh(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weig
         Problem::Missing { .. } if file.owner.is_some() || is_companion(watched, file) => {
             Weight::Sure
         }
-        Problem::Missing { gap, .. } => weigh_absence(case, watched, file, gap.as_ref()),
-        Problem::Empty => weigh_absence(case, watched, file, None).max(Weight::Slight),
+        Problem::Missing { .. } => weigh_absence(case, watched, file),
+        Problem::Empty => weigh_absence(case, watched, file).max(Weight::Slight),
         Problem::Denied(_)
         | Problem::Forbidden(_)
         | Problem::NotWritable(_)
         | Problem::Failed(_) => weigh_refusal(watched, file),
+    };
+    let weight = if is_abnormal(file) && is_close(watched, file) {
+        weight.max(Weight::Likely)
+    } else {
+        weight
     };
     match (is_complained_of(watched, file), weight) {
         (true, Weight::Sure) => Weight::Confirmed,
@@ -33,18 +40,47 @@ pub fn weigh(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weig
     }
 }
 
+/// Whether no whole machine has this, whether or not the run could do without the file.
+pub fn is_abnormal(file: &FileTrouble) -> bool {
+    let leads_to_basics = |path: &OsText| {
+        let is_match = |(name, basic): (&str, &str)| match basic.strip_suffix('#') {
+            Some(stem) => name.strip_prefix(stem).is_some_and(|it| it.parse::<u32>().is_ok()),
+            None => name == basic,
+        };
+        ALWAYS_PRESENT.names.iter().any(|basic| {
+            let basic: Vec<_> = basic[1..].split('/').collect();
+            let names: Vec<_> = path.names().collect();
+            // A numbered directory itself may well be absent.
+            path.is_absolute()
+                && basic.get(names.len().wrapping_sub(1)).is_some_and(|last| !last.ends_with('#'))
+                && names.into_iter().zip(basic).all(is_match)
+        })
+    };
+    match &file.problem {
+        Problem::Missing { .. } if file.path == OPTIONAL_DIRECTORY => false,
+        Problem::Missing { gap, .. } => leads_to_basics(gap.as_ref().unwrap_or(&file.path)),
+        // Much is for root alone, but nothing comes closed to everyone.
+        Problem::Denied(denial) => denial.mode & 0o777 == 0 || leads_to_basics(&denial.path),
+        Problem::Empty | Problem::Forbidden(_) | Problem::Failed(_) => leads_to_basics(&file.path),
+        Problem::Damaged(_) | Problem::NoSpace => true,
+        Problem::NotWritable(_) => false,
+    }
+}
+
+fn is_close(watched: &Watched<'_>, file: &FileTrouble) -> bool {
+    watched.is_just_before(file.position) || watched.is_in_failing_step(file.position)
+}
+
 /// Weighs a file that is there, and that the run was not let at.
 fn weigh_refusal(watched: &Watched<'_>, file: &FileTrouble) -> Weight {
-    let is_close =
-        watched.is_just_before(file.position) || watched.is_in_failing_step(file.position);
+    let is_close = is_close(watched, file);
     let is_code = matches!(file.kind, FileKind::Library | FileKind::Program);
     if is_in_kernel_tree(&file.path) {
         // Much there is for root alone, and libraries try it all the same.
-        let is_basic = ALWAYS_PRESENT.starts(file.path.as_str()) || file.path.names().count() < 4;
-        if is_basic { Weight::Likely } else { Weight::Slight }
-    } else if file.owner.is_some() || is_code || (is_close && watched.gave_up_in_order()) {
+        Weight::Slight
+    } else if file.owner.is_some() || (is_close && (is_code || watched.gave_up_in_order())) {
         Weight::Sure
-    } else if watched.is_just_before(file.position) || watched.gave_up_in_order() {
+    } else if is_code || watched.is_just_before(file.position) || watched.gave_up_in_order() {
         Weight::Likely
     } else {
         Weight::Slight
@@ -52,16 +88,9 @@ fn weigh_refusal(watched: &Watched<'_>, file: &FileTrouble) -> Weight {
 }
 
 /// Weighs a file that is missing or empty, where nothing says that it should be there.
-fn weigh_absence(
-    case: &Case<'_>,
-    watched: &Watched<'_>,
-    file: &FileTrouble,
-    gap: Option<&OsText>,
-) -> Weight {
-    let is_basic =
-        |path: &OsText| ALWAYS_PRESENT.names.iter().any(|name| OsText::from(*name).is_within(path));
-    if is_basic(&file.path) || gap.is_some_and(is_basic) {
-        return Weight::Likely;
+fn weigh_absence(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weight {
+    if is_abnormal(file) {
+        return Weight::Slight;
     }
     let (is_just_before, in_order) =
         (watched.is_just_before(file.position), watched.gave_up_in_order());

@@ -115,6 +115,14 @@ impl<'c> Watched<'c> {
 }
 
 impl Clue<'_> {
+    /// Whether no whole machine has this, so that a driver which fails after it may be sound.
+    pub fn is_abnormal(self) -> bool {
+        match self {
+            Self::File(file) => files::is_abnormal(file),
+            Self::Call(call) => !DISPENSABLE_CALLS.has(&call.name),
+        }
+    }
+
     /// The position in the trace at which the run met it.
     pub fn position(self) -> u64 {
         match self {

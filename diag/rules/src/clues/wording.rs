@@ -160,7 +160,11 @@ fn for_file<'c>(
     is_suspected: bool,
 ) -> Candidate<'c> {
     let (host, clue) = (&case.facts.host, Clue::File(file));
-    let candidate = because(case, watched, clue, &file.path, is_suspected);
+    let subject = match &file.problem {
+        Problem::Missing { gap: Some(gap), .. } if super::files::is_abnormal(file) => gap,
+        _ => &file.path,
+    };
+    let candidate = because(case, watched, clue, subject, is_suspected);
     if let Some((variable, value)) = proven_setting(case, watched, clue) {
         return candidate.proven_by([variable_proof(variable, Some(&value))]).fix(
             "Put its directory on the search path.",

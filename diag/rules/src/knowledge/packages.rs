@@ -4,9 +4,9 @@ use crate::fixes::words;
 use picocl_diag_model::OsText;
 use picocl_diag_model::action::Action;
 use picocl_diag_model::facts::Host;
+use picocl_diag_model::facts::Owner;
 use picocl_diag_model::knowledge::Distribution::{self, *};
 use picocl_diag_model::knowledge::Package;
-use picocl_diag_model::run::Owner;
 
 /// The ICD loader.
 pub const LOADER: Package = &[

@@ -46,6 +46,12 @@ pub const ALL: &[Signature] = &[
         example: "LLVM ERROR: out of memory",
     },
     Signature {
+        phrases: &["Not enough memory"],
+        meaning: Meaning::NoMemory,
+        source: "PoCL 3.1, under a limit on data",
+        example: "Not enough memory to run on this device.",
+    },
+    Signature {
         phrases: &["memory allocation of"],
         meaning: Meaning::NoMemory,
         source: "Rust's library, under Rusticl",

@@ -31,23 +31,40 @@ pub const OFTEN_ABSENT: List = List {
 /// The kernel's own trees, in which programs probe for much that is not there.
 pub const KERNEL_TREES: List = List { names: &["/sys", "/proc"], source: "sysfs(5) and proc(5)" };
 
-/// The paths that every whole Linux system has, and that a sandbox or a chroot may lack.
+/// The paths that every whole Linux system has, and that a sandbox or a chroot may lack. A `#` stands
+/// for a number, and the path is then there wherever its numbered directory is.
 pub const ALWAYS_PRESENT: List = List {
     names: &[
-        "/sys/devices/system/cpu",
-        "/sys/bus/pci/devices",
-        "/proc/self",
+        "/sys/devices/system/cpu/online",
+        "/sys/devices/system/cpu/possible",
+        "/sys/devices/system/cpu/present",
+        "/sys/devices/system/cpu/cpu#/topology/core_siblings",
+        "/sys/devices/system/cpu/cpu#/topology/thread_siblings",
+        "/sys/devices/system/node/online",
+        "/sys/devices/system/node/node#/cpumap",
+        "/sys/devices/system/node/node#/meminfo",
+        "/proc/self/maps",
+        "/proc/self/status",
+        "/proc/self/exe",
         "/proc/cpuinfo",
+        "/proc/devices",
         "/proc/meminfo",
-        "/proc/sys",
+        "/proc/mounts",
+        "/proc/stat",
+        "/proc/sys/kernel/osrelease",
+        "/proc/sys/vm/mmap_min_addr",
         "/dev/null",
         "/dev/zero",
+        "/dev/random",
         "/dev/urandom",
         "/dev/shm",
         "/tmp",
     ],
-    source: "the Filesystem Hierarchy Standard, sysfs(5) and proc(5)",
+    source: "the Filesystem Hierarchy Standard, proc(5), and Linux: Documentation/ABI/stable",
 };
+
+/// The one directory on the way to those paths that a kernel has only if it is built for NUMA.
+pub const OPTIONAL_DIRECTORY: &str = "/sys/devices/system/node";
 
 /// How the names of files end that hold optional settings.
 pub const SETTINGS_ENDINGS: List = List {

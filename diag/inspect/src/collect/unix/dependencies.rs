@@ -1,12 +1,14 @@
 //! Finding a library and walking everything that it needs.
 
 use super::linker::{Asker, Hit, Linker};
+use super::packages;
 use crate::collect::Depth;
-use picocl_diag_model::facts::{Clash, Defect, Library};
+use picocl_diag_model::facts::{Clash, Defect, Library, Owner};
 use picocl_diag_model::knowledge::{Knowledge, Vendor};
 use picocl_diag_model::{OsText, variables};
 use std::collections::{HashMap, VecDeque};
 use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
 
 /// The most files in one library's tree. The largest drivers have under a hundred.
 const MOST_FILES: usize = 2000;
@@ -98,6 +100,7 @@ impl Walk<'_> {
                             .hits(name, &asker)
                             .find(good)
                             .map(|other| other.path.into()),
+                        owner: hit.file.is_err().then(|| self.owner(&hit.path)).flatten(),
                         file: hit.path.into(),
                     }));
                 }
@@ -107,7 +110,26 @@ impl Walk<'_> {
                 }
             }
         }
-        if missing.is_empty() { Ok(()) } else { Err(Defect::Needs(missing)) }
+        if missing.is_empty() {
+            return Ok(());
+        }
+        let (root, names) = (self.linker.root, missing.iter().map(|(_, it)| it.name.to_path()));
+        let listings = packages::listings(root, &names.collect::<Vec<PathBuf>>(), &[]);
+        for (_, absence) in &mut missing {
+            let name = absence.name.file_name();
+            let mut named = listings.iter().filter(|it| it.path.ends_with(name));
+            let lost = named.find(|listing| !root.exists(&listing.path));
+            // What is listed may be a link that is still there, and has lost its target.
+            absence.packaged = lost.map(|it| (root.trace(&it.path).end.into(), it.owner.clone()));
+        }
+        Err(Defect::Needs(missing))
+    }
+
+    /// The package that holds the file to which `path` leads.
+    fn owner(&self, path: &Path) -> Option<Owner> {
+        let real = self.linker.root.real(path).ok()?;
+        let listings = packages::listings(self.linker.root, std::slice::from_ref(&real), &[]);
+        listings.into_iter().find(|listing| listing.path == real).map(|listing| listing.owner)
     }
 
     /// Notes it if this file would not be found without the variable.

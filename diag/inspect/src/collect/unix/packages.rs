@@ -5,7 +5,7 @@
 
 use super::root::Root;
 use crate::os::os_string;
-use picocl_diag_model::run::Owner;
+use picocl_diag_model::facts::Owner;
 use picocl_diag_model::text::printable;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};

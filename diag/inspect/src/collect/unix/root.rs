@@ -211,11 +211,7 @@ impl Root {
 
     /// What keeps this user from `path`: the deepest part of it that can still be looked at.
     pub fn denial(&self, path: &Path) -> Denial {
-        let mut path = path.to_path_buf();
-        for _ in 0..MOST_LINKS {
-            let Some(target) = self.link(&path) else { break };
-            path = path.with_file_name("").join(target);
-        }
+        let path = self.trace(path).end;
         for part in path.ancestors() {
             if let Ok(found) = self.metadata(part) {
                 let mode = found.mode() & 0o7777;

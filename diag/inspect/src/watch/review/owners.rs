@@ -6,9 +6,11 @@ use super::{Suspect, Visit, failures, is_kernels, resolved};
 use crate::collect::packages::{self, Listing};
 use crate::collect::root::Root;
 use crate::collect::shipped::Shipped;
+use crate::watch::record::is_library;
 use picocl_diag_model::run::{FileKind, FileTrouble, Problem};
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 /// The largest file whose checksum is taken.
@@ -43,7 +45,7 @@ pub fn consult(root: &Root, visits: &[Visit], suspects: Vec<Suspect>) -> Vec<Fil
         let own = of(&trouble.path.to_path());
         if !tried.is_empty() {
             if let Some(listing) = lost_file(&likely, &tried, &directories) {
-                lay_on(&mut trouble, listing);
+                lay_on(root, &mut trouble, listing);
             }
         } else if let Some(listing) = own.first() {
             trouble.owner = Some(listing.owner.clone());
@@ -79,7 +81,7 @@ pub fn consult(root: &Root, visits: &[Visit], suspects: Vec<Suspect>) -> Vec<Fil
         if !troubles.iter().any(is_told)
             && let Some(listing) = likely.iter().find(is_below)
         {
-            lay_on(&mut trouble, listing);
+            lay_on(root, &mut trouble, listing);
             troubles.push(trouble);
         }
     }
@@ -111,8 +113,8 @@ fn vacant_directories(
     vacant
 }
 
-/// The packaged file that a search should have found: in a directory that it tried, or else below a
-/// hollow one, whose loss has kept the run from learning where to try.
+/// The packaged file that a search should have found: in a directory that it tried, or else in one
+/// whose loss has kept the run from learning where to try.
 fn lost_file<'l>(
     files: &[&'l Listing],
     tried: &[PathBuf],
@@ -120,10 +122,17 @@ fn lost_file<'l>(
 ) -> Option<&'l Listing> {
     let is_hidden = |listing: &&&Listing| {
         tried.iter().any(|path| path.file_name() == listing.path.file_name())
-            && vacant.iter().any(|directory| listing.path.starts_with(directory))
+            && (is_code(&listing.path) || vacant.iter().any(|it| listing.path.starts_with(it)))
+            && !listing.path.exists()
     };
     let exact = files.iter().find(|listing| tried.contains(&listing.path));
     exact.or_else(|| files.iter().find(is_hidden)).copied().filter(|listing| !listing.path.exists())
+}
+
+/// Whether it is a library or an object file. Their names are not shared by chance, as others are.
+fn is_code(path: &Path) -> bool {
+    is_library(path)
+        || path.extension().is_some_and(|extension| extension == "a" || extension == "o")
 }
 
 /// The listings of files, the likeliest to have been wanted first. Copies for other targets lie
@@ -138,11 +147,13 @@ fn by_likelihood<'l>(listings: &'l [Listing], used: &[(PathBuf, &Visit)]) -> Vec
     files
 }
 
-/// Makes a trouble that of a packaged file which is missing.
-fn lay_on(trouble: &mut FileTrouble, listing: &Listing) {
+/// Makes a trouble that of a packaged file which is missing, or lies in a closed directory.
+fn lay_on(root: &Root, trouble: &mut FileTrouble, listing: &Listing) {
     trouble.path = (&listing.path).into();
     trouble.owner = Some(listing.owner.clone());
-    if let (Problem::Missing { gap, .. }, Problem::Missing { gap: real, .. }) =
+    if listing.path.metadata().is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {
+        trouble.problem = Problem::Denied(root.denial(&listing.path));
+    } else if let (Problem::Missing { gap, .. }, Problem::Missing { gap: real, .. }) =
         (&mut trouble.problem, failures::missing(&listing.path))
     {
         *gap = real;

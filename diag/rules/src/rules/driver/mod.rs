@@ -88,6 +88,8 @@ fn last_resort<'c>(
             .evidence(watched.trace.refusal.iter().map(|why| format!("not watched: {why}")));
         candidate = candidate.evidence(watched.trace.stop.iter().flat_map(whereabouts));
         let clues = watched.clues(case).into_iter().map(|(clue, _)| clue);
+        let abnormal = clues.clone().find(|clue| clue.is_abnormal());
+        doubts.extend(abnormal.map(|clue| format!("that it fails because {clue}")));
         let last: Vec<_> =
             clues.filter(|clue| watched.is_just_before(clue.position())).take(3).collect();
         candidate = candidate

@@ -2,10 +2,11 @@
 
 use super::cannot_start;
 use crate::fixes::{list_without, variable_proof};
+use crate::knowledge::packages;
 use crate::knowledge::signatures::{self, Meaning};
 use crate::rules::driver::{is_worth_retrying, retry};
 use crate::rules::prelude::*;
-use picocl_diag_model::facts::Defect;
+use picocl_diag_model::facts::{Clash, Defect};
 use picocl_diag_model::variables::LIBRARY_PATH;
 
 pub const RULE: Rule = Rule {
@@ -82,7 +83,15 @@ fn candidate<'c>(case: &Case<'_>, driver: &'c Driver) -> Option<Candidate<'c>> {
             "Keep that copy off the driver's search path.",
             [Action::Set(LIBRARY_PATH.into(), path)],
         ),
-        None => candidate
-            .fix("Update or remove that library, or install a driver built for this system.", []),
+        None => match &driver.library.defect {
+            Some(Defect::Incompatible(Clash { owner: Some(owner), .. })) => candidate.fix(
+                format!("Reinstall the package {}, which holds that file.", owner.name),
+                packages::reinstall(owner, &case.facts.host),
+            ),
+            _ => candidate.fix(
+                "Update or remove that library, or install a driver built for this system.",
+                [],
+            ),
+        },
     })
 }

@@ -40,6 +40,12 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
 }
 
 fn with_fix<'c>(case: &Case<'_>, candidate: Candidate<'c>, absences: &[&Absence]) -> Candidate<'c> {
+    let packaged = absences.iter().map(|absence| Some(&absence.packaged.as_ref()?.1));
+    if let Some(mut owners) = packaged.collect::<Option<Vec<_>>>() {
+        owners.dedup();
+        let steps = owners.iter().filter_map(|owner| packages::reinstall(owner, &case.facts.host));
+        return candidate.fix("Reinstall the package that should hold each missing file.", steps);
+    }
     if absences.iter().any(|absence| absence.elsewhere.is_none()) {
         let searches =
             absences.iter().filter_map(|it| packages::search(&it.name, &case.facts.host));

@@ -28,6 +28,9 @@ flags.",
 /// A stack below this is too small for some compilers.
 const SMALL_STACK: u64 = 1 << 20;
 
+/// Less memory than this is too little for most drivers, whose compilers alone map nearly as much.
+const SMALL_MEMORY: u64 = 256 << 20;
+
 /// The limits that are tighter than those of ordinary systems, or that the run was seen to reach.
 fn suspects(case: &Case<'_>, failure: &Failure<'_>) -> Vec<(Resource, Limit)> {
     let is_suspect = |&(resource, limit): &(Resource, Limit)| match limits::of(resource).usual {
@@ -152,14 +155,18 @@ fn reached_and_fixed<'c>(case: &'c Case<'_>, failure: &Failure<'c>) -> Option<Ca
     {
         return Some(candidate(case, failure, &[(resource, ample(resource, limit))]));
     }
-    // A stack that overflows makes no system call.
+    // A stack that overflows makes no system call, and nor does a driver that reads its limit.
     let is_crash =
         failure.run.breakdown.as_ref().is_some_and(|it| matches!(it.ending, Ending::Killed(_)));
-    let (resource, limit) = limits
-        .find(|(it, limit)| is_crash && *it == Resource::Stack && limit.soft < SMALL_STACK)?;
+    let (resource, limit) = limits.find(|(resource, limit)| match resource {
+        Resource::Stack => is_crash && limit.soft < SMALL_STACK,
+        Resource::AddressSpace | Resource::Data => limit.soft < SMALL_MEMORY,
+        _ => false,
+    })?;
     let mut candidate = candidate(case, failure, &[(resource, ample(resource, limit))]);
     candidate.finding.message += ", which is probably too small";
-    Some(candidate.certainty(Certainty::Suspected))
+    // Whatever watching saw is the better finding.
+    Some(Candidate { stage: Stage::Companion, ..candidate }.certainty(Certainty::Suspected))
 }
 
 fn candidate<'c>(
