@@ -101,6 +101,19 @@ pub struct Cache {
     pub last_resort: Option<&'static str>,
     /// Whether the driver fails when it cannot write there.
     pub is_required: bool,
+    /// How it is laid out, if the driver loads what it finds there unchecked.
+    pub store: Option<Store>,
+}
+
+/// The layout of a cache.
+#[derive(Debug)]
+pub struct Store {
+    /// The directory that holds it within the usual place. One that a variable names holds it itself.
+    pub directory: &'static str,
+    /// How the value of the `off` variable starts that leaves it on.
+    pub on: &'static str,
+    /// Patterns for the shared libraries and the bitcode that the driver loads from it.
+    pub trusted: &'static [&'static str],
 }
 
 /// A system on which a vendor offers no OpenCL.
@@ -158,6 +171,21 @@ pub struct Gpus {
     pub partitions: Option<Partitions>,
     /// Those that the current runtime does not serve.
     pub old_generations: &'static [Generation],
+    /// The settings that make some releases of the runtime offer GPUs that they otherwise leave out.
+    pub switches: &'static [Switch],
+}
+
+/// Variables without which a runtime may leave a GPU out.
+#[derive(Debug)]
+pub struct Switch {
+    /// Their names and values.
+    pub variables: &'static [(&'static str, &'static str)],
+    /// The PCI device IDs of the GPUs that it is safe to try them on.
+    pub device_ids: &'static [RangeInclusive<u32>],
+    /// What to do, and why.
+    pub advice: &'static str,
+    /// Where that is written down.
+    pub source: &'static str,
 }
 
 /// Which of a vendor's GPUs are part of the processor.
@@ -235,6 +263,12 @@ impl Knowledge {
     pub fn has_variable(&self, name: &str) -> bool {
         self.variables.iter().any(|variable| variable.name == name)
             || self.vendors.iter().any(|vendor| vendor.runtime.reads(name))
+            || self.switches().flat_map(|it| it.variables).any(|(switch, _)| *switch == name)
+    }
+
+    /// Every vendor's switches.
+    pub fn switches(&self) -> impl Iterator<Item = &'static Switch> {
+        self.vendors.iter().flat_map(|vendor| &vendor.gpus).flat_map(|gpus| gpus.switches)
     }
 }
 
@@ -289,10 +323,28 @@ impl Gpus {
         container_advice: None,
         partitions: None,
         old_generations: &[],
+        switches: &[],
     };
 }
 
 impl Cache {
+    /// As [`Cache::directory`], but the very directory that holds the kernels, unless it is off.
+    pub fn kernels(&self, environment: &Environment) -> Option<(&'static str, OsText)> {
+        if let Some((switch, off)) = self.off
+            && let Some(value) = environment.get(switch)
+            && self.store.as_ref().map_or(value == off, |it| !value.as_str().starts_with(it.on))
+        {
+            return None;
+        }
+        let (chosen_by, directory) = self.directory(environment)?;
+        match &self.store {
+            Some(store) if chosen_by != self.variable => {
+                Some((chosen_by, directory.join(store.directory)))
+            }
+            _ => Some((chosen_by, directory)),
+        }
+    }
+
     /// The variable that chooses its directory in this environment, and that directory.
     pub fn directory(&self, environment: &Environment) -> Option<(&'static str, OsText)> {
         // Drivers take their own variable as it is, even when it is empty.

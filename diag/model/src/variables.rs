@@ -32,3 +32,5 @@ pub const HOME: &str = "HOME";
 pub const CACHE_HOME: &str = "XDG_CACHE_HOME";
 /// Where programs keep temporary files, in place of `/tmp`.
 pub const TEMPORARY: &str = "TMPDIR";
+/// The libraries that the dynamic linker loads before a program's own.
+pub const PRELOAD: &str = "LD_PRELOAD";

@@ -16,6 +16,7 @@ fn every_row_has_a_source() {
     let mut sources: Vec<_> = KNOWLEDGE.vendors.iter().map(|row| (row.name, row.source)).collect();
     sources.extend(KNOWLEDGE.variables.iter().map(|row| (row.name, row.source)));
     sources.extend(KNOWLEDGE.test_drivers.iter().map(|row| (row.name, row.source)));
+    sources.extend(KNOWLEDGE.switches().map(|row| (row.variables[0].0, row.source)));
     sources.extend(signatures::ALL.iter().map(|row| (row.example, row.source)));
     sources.extend(packages::FAMILIES.iter().map(|row| (row.install, row.source)));
     sources.extend(system::ALL.iter().map(|list| (list.names[0], list.source)));

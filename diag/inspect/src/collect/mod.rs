@@ -10,7 +10,10 @@ pub use system::{add_footing, group_tasks, read};
 #[cfg(target_os = "linux")]
 pub use system::{elf, linker, packages, root, shipped};
 
+use picocl_diag_model::OsText;
 use picocl_diag_model::facts::LayerEntry;
+use picocl_diag_model::knowledge::Cache;
+use picocl_diag_model::subject::Environment;
 use picocl_diag_model::text::contains;
 
 /// How much to read.
@@ -20,6 +23,14 @@ pub enum Depth {
     Registrations,
     /// Also dependency trees, drivers that are not in use, and hardware: enough to explain faults.
     Everything,
+}
+
+/// The variable that chooses the directory which a driver has to write to, and that directory: the
+/// one that holds its kernels, or else the one in which it would make that.
+pub fn cache_directory(cache: &Cache, environment: &Environment) -> Option<(&'static str, OsText)> {
+    let exists = |path: &OsText| path.is_absolute() && path.to_path().symlink_metadata().is_ok();
+    let kernels = cache.kernels(environment).filter(|(_, path)| exists(path));
+    kernels.or_else(|| cache.directory(environment))
 }
 
 /// The function that the loader with these bytes starts a layer with.

@@ -3,6 +3,7 @@
 //! A child works in a *private directory* of its own. So each relative path in its job and its
 //! variables is *anchored*: joined to the subject's working directory.
 
+use crate::collect::cache_directory;
 use crate::os::variable_name;
 use crate::protocol::{DriverDirectory, Order};
 use picocl_diag_model::job::Job;
@@ -37,7 +38,7 @@ const DIRECTORIES: [&str; 8] = [
 const SEARCH_PATHS: [&str; 2] = [names::PATH, names::LIBRARY_PATH];
 
 /// Lists of files, in which a bare name is searched for instead.
-const FILE_LISTS: [&str; 4] = [names::FILENAMES, names::LAYERS, "LD_PRELOAD", names::LIBRARY];
+const FILE_LISTS: [&str; 4] = [names::FILENAMES, names::LAYERS, names::PRELOAD, names::LIBRARY];
 
 /// A whole environment. On Windows, which ignores their case, the names are in capitals.
 pub type Variables = BTreeMap<OsString, OsString>;
@@ -143,7 +144,12 @@ impl Conditions {
     /// The directories that drivers with these variables write to, although their caches are off.
     fn driver_directories(&self, variables: &Variables) -> Vec<DriverDirectory> {
         let settings = variables.iter().map(|(name, value)| (name.into(), Some(value.into())));
-        let environment = Environment(settings.collect());
+        let mut environment = Environment(settings.collect());
+        // The directory that counts is the one that the subject's programs use.
+        for (switch, _) in self.caches().filter_map(|cache| cache.off) {
+            let value = self.variables.get(&variable_name(switch));
+            environment.0.insert(switch.into(), value.map(Into::into));
+        }
         let mut directories = Vec::new();
         let mut add = |variable: &str, path: OsText, is_required| {
             if !path.is_empty() {
@@ -151,7 +157,7 @@ impl Conditions {
             }
         };
         for cache in self.caches().filter(|cache| cache.is_required) {
-            if let Some((_, path)) = cache.directory(&environment) {
+            if let Some((_, path)) = cache_directory(cache, &environment) {
                 add(cache.variable, path, true);
             }
         }

@@ -57,7 +57,9 @@ pub struct Surroundings {
     pub temporary: Vec<OsText>,
     /// Directories that drivers write to and cannot use.
     pub unusable: Vec<UnusableDirectory>,
-    /// A directory that they could use instead.
+    /// The caches of compiled kernels that exist and have something wrong with them.
+    pub spoiled_caches: Vec<SpoiledCache>,
+    /// A directory that drivers could use instead.
     pub scratch: Option<OsText>,
     /// Whether `ld` is missing from `PATH`.
     pub lacks_linker: bool,
@@ -104,6 +106,39 @@ pub struct UnusableDirectory {
     pub path: OsText,
     /// What is wrong with it, in words.
     pub reason: String,
+}
+
+/// A cache of compiled kernels, as programs meet it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SpoiledCache {
+    /// The vendor whose cache it is.
+    pub vendor: String,
+    /// Where it is.
+    pub directory: OsText,
+    /// Whether that is its usual place in the subject's own home, and so holds nothing else.
+    pub is_personal: bool,
+    /// That directory or one within it, if the subject cannot add to it.
+    pub closed: Option<ClosedDirectory>,
+    /// The files that the driver would load and that are not whole, each with the reason.
+    pub damaged: Vec<(OsText, String)>,
+    /// Whether it is so large that only its newest part was read.
+    pub is_partly_read: bool,
+}
+
+/// A directory that the subject cannot add to.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ClosedDirectory {
+    /// Where it is.
+    pub path: OsText,
+    /// What is wrong with it, in words.
+    pub reason: String,
+    /// Whether what it holds can still be reached.
+    pub is_readable: bool,
+    /// Whether its permissions are the obstacle, and not its volume.
+    pub is_for_permissions: bool,
+    /// Its owner, if that is another account.
+    pub owner: Option<u32>,
 }
 
 impl Family {

@@ -21,6 +21,24 @@ pub struct Library {
     pub companions: Vec<String>,
     /// Those that do not.
     pub missing_companions: Vec<String>,
+    /// The common libraries that it brings along, and whose copies in the system would not do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub newer_copies: Vec<NewerCopy>,
+}
+
+/// A driver's own copy of a library that programs get from the system.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct NewerCopy {
+    /// The name that both go by.
+    pub name: OsText,
+    /// The driver's copy.
+    pub own: OsText,
+    /// The system's.
+    pub system: OsText,
+    /// A file for which the system's will not do.
+    pub needed_by: OsText,
+    /// Why not, in words.
+    pub reason: String,
 }
 
 /// What reading the files shows to be wrong with a library.

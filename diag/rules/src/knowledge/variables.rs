@@ -23,6 +23,7 @@ pub const ALL: &[Variable] = &[
     row(LEGACY_LAYERS, KHRONOS),
     row(LIBRARY, "picocl: docs/embedding.md"),
     row(LIBRARY_PATH, "ld.so(8)"),
+    row(PRELOAD, "ld.so(8)"),
     row(PATH, POSIX),
     row(HOME, POSIX),
     row(TEMPORARY, POSIX),

@@ -33,6 +33,7 @@ pub const MESA: Vendor = Vendor {
             usual_place: "mesa_shader_cache",
             last_resort: None,
             is_required: false,
+            store: None,
         }),
         ..Runtime::UNKNOWN
     },
@@ -74,6 +75,7 @@ const NVIDIA: Vendor = Vendor {
             usual_place: "~/.nv/ComputeCache",
             last_resort: None,
             is_required: false,
+            store: None,
         }),
         library_directories: &["/usr/lib/wsl/lib"],
         absent_on: &[
@@ -146,6 +148,7 @@ const AMD: Vendor = Vendor {
             usual_place: "comgr",
             last_resort: None,
             is_required: false,
+            store: None,
         }),
         own_loader: Some(OwnLoader {
             name: "ROCm's loader",
@@ -170,6 +173,13 @@ const AMD: Vendor = Vendor {
             kept_in: None,
             package: &[],
             advice: "ROCm no longer serves GPUs of this generation. Use Rusticl, or an older ROCm.",
+        }],
+        switches: &[Switch {
+            variables: &[("ROC_ENABLE_PRE_VEGA", "1")],
+            // Tonga, Fiji and Polaris. On the generation before them, ROCm can hang the kernel.
+            device_ids: &[0x67C0..=0x67FF, 0x6900..=0x699F, 0x6FDF..=0x6FDF, 0x7300..=0x730F],
+            advice: "From release 4.5 on, ROCm leaves out GPUs older than Vega. Set the variable where the program runs.",
+            source: "ROCm/ROCm: issue 1659",
         }],
         ..Gpus::UNKNOWN
     }),
@@ -203,6 +213,7 @@ const INTEL: Vendor = Vendor {
             usual_place: "neo_compiler_cache",
             last_resort: None,
             is_required: false,
+            store: None,
         }),
         ..Runtime::UNKNOWN
     },
@@ -234,6 +245,12 @@ const INTEL: Vendor = Vendor {
                 advice: "Intel's runtime dropped Gen8 to Gen11 after release 24.35. Install its legacy1 packages, or use Rusticl.",
             },
         ],
+        switches: &[Switch {
+            variables: &[("NEOReadDebugKeys", "1"), ("OverrideGpuAddressSpace", "48")],
+            device_ids: &[0..=0xFFFF],
+            advice: "Intel's runtime from before spring 2024 finds no GPU on Linux 6.8 and later. Update it, and until then set the variables where the program runs.",
+            source: "intel/compute-runtime: issues 710 and 716",
+        }],
         ..Gpus::UNKNOWN
     }),
 };
@@ -371,6 +388,11 @@ const POCL: Vendor = Vendor {
             usual_place: "pocl",
             last_resort: Some("/tmp/pocl"),
             is_required: true,
+            store: Some(Store {
+                directory: "kcache",
+                on: "1",
+                trusted: &["*/*/program.bc", "*/*/*/*/*.so"],
+            }),
         }),
         ..Runtime::UNKNOWN
     },

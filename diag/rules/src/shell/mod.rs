@@ -14,6 +14,7 @@ use picocl_diag_model::facts::{Family, Source};
 pub fn commands(actions: &[Action], evidence: &Evidence) -> Vec<String> {
     let (mut commands, mut unit_settings) = (Vec::new(), Vec::new());
     let unit = systemd::unit(evidence);
+    let is_service = evidence.facts.surroundings.service.is_some();
     for action in actions {
         let action = match action.takes_away() {
             Some(Source::Variable(name, item)) => {
@@ -26,14 +27,21 @@ pub fn commands(actions: &[Action], evidence: &Evidence) -> Vec<String> {
         {
             continue;
         }
-        match (systemd::settings(action).filter(|_| unit.is_some()), evidence.facts.host.family) {
-            (Some(lines), _) => unit_settings.extend(lines),
-            (None, Family::Unix) => commands.extend(posix::command(action, evidence)),
-            (None, Family::Windows) => commands.extend(windows::command(action)),
+        let settings = systemd::settings(action).filter(|_| is_service);
+        let is_for_drop_in = unit.is_some() && settings.is_some();
+        unit_settings.extend(settings.into_iter().flatten());
+        match evidence.facts.host.family {
+            _ if is_for_drop_in => {}
+            Family::Unix => commands.extend(posix::command(action, evidence)),
+            Family::Windows => commands.extend(windows::command(action)),
         }
     }
-    if let Some(unit) = unit.filter(|_| !unit_settings.is_empty()) {
-        commands.extend(systemd::drop_in(unit, &unit_settings, posix::sudo(evidence)));
+    match unit {
+        _ if unit_settings.is_empty() => {}
+        Some(unit) => {
+            commands.extend(systemd::drop_in(unit, &unit_settings, posix::sudo(evidence)))
+        }
+        None => commands.extend(unit_settings.iter().map(|line| systemd::comment(line))),
     }
     commands
 }

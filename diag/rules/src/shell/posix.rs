@@ -3,6 +3,7 @@
 use crate::knowledge::limits;
 use picocl_diag_model::action::{Action, DISABLED};
 use picocl_diag_model::facts::{Place, Source};
+use picocl_diag_model::subject::Resource;
 use picocl_diag_model::{Evidence, OsText};
 
 /// What goes before a command that needs root.
@@ -50,22 +51,7 @@ pub fn command(action: &Action, evidence: &Evidence) -> Option<String> {
         Action::SetToNewDirectory(name, base) => {
             format!("export {name}=\"$(mktemp -d -p {})\"", operand(base))
         }
-        Action::SetLimit(resource, value) => {
-            let known = limits::of(*resource);
-            let subject = &evidence.subject;
-            let hard = subject.limits.get(resource).and_then(|limit| limit.hard);
-            let is_past_hard = hard.is_some_and(|hard| value.is_none_or(|value| value > hard));
-            let number =
-                |unit: u64| value.map_or("unlimited".into(), |value| (value / unit).to_string());
-            // A shell cannot raise its own hard limit without root, but root can do so for it.
-            if is_past_hard && !subject.account.can_raise_limits {
-                format!("{sudo}prlimit --pid $$ --{}={}", known.short_name, number(1))
-            } else if is_past_hard {
-                format!("ulimit -{} {}", known.option, number(known.unit))
-            } else {
-                format!("ulimit -S -{} {}", known.option, number(known.unit))
-            }
-        }
+        Action::SetLimit(resource, value) => set_limit(*resource, *value, evidence)?,
         Action::AsUser(words) => joined(words),
         Action::AsRoot(words) => match &host.image {
             Some(image) => format!("{sudo}chroot {} {}", operand(image), joined(words)),
@@ -74,6 +60,32 @@ pub fn command(action: &Action, evidence: &Evidence) -> Option<String> {
         Action::Delete(_) | Action::Disable(_) | Action::Enable(_) | Action::SetInUnit(..) => {
             return None;
         }
+    })
+}
+
+/// The command that changes a limit of the shell that it is pasted in, if any can.
+fn set_limit(resource: Resource, value: Option<u64>, evidence: &Evidence) -> Option<String> {
+    let (known, subject) = (limits::of(resource), &evidence.subject);
+    let hard = subject.limits.get(&resource).and_then(|limit| limit.hard);
+    let is_past_hard = hard.is_some_and(|hard| value.is_none_or(|value| value > hard));
+    let number = |unit: u64| value.map_or("unlimited".into(), |value| (value / unit).to_string());
+    if is_past_hard && !subject.account.can_raise_limits {
+        // Root can raise a shell's hard limit for it, unless root lacks that right here too.
+        if subject.account.is_privileged || evidence.facts.surroundings.container.is_some() {
+            return None;
+        }
+        return Some(format!("sudo prlimit --pid $$ --{}={}", known.short_name, number(1)));
+    }
+    let which = if is_past_hard { "" } else { "-S " };
+    let ulimit = |option| format!("ulimit {which}-{option} {}", number(known.unit));
+    Some(match resource {
+        // Shells disagree on the option for the one, and on the unit of the other.
+        Resource::Tasks => format!("{} 2>/dev/null || {}", ulimit(known.option), ulimit('p')),
+        Resource::FileSize if value.is_some() => {
+            let soft_only = if is_past_hard { "" } else { ":" };
+            format!("prlimit --pid $$ --{}={}{soft_only}", known.short_name, number(1))
+        }
+        _ => ulimit(known.option),
     })
 }
 
@@ -112,6 +124,41 @@ pub fn quoted(word: &OsText) -> String {
 mod tests {
     use super::*;
     use picocl_diag_model::text::printable;
+
+    #[test]
+    #[cfg(target_os = "linux")]
+    fn a_limit_comes_out_the_same_in_every_shell() {
+        use Resource::*;
+        for resource in
+            [AddressSpace, Data, Stack, LockedMemory, FileSize, OpenFiles, Tasks, ProcessorTime]
+        {
+            let known = limits::of(resource);
+            let value = match resource {
+                AddressSpace | Data => 1 << 32,
+                Stack => 4 << 20,
+                LockedMemory | FileSize => 32 << 10,
+                OpenFiles | Tasks | ProcessorTime => 1000,
+            };
+            for hard in [None, Some(value - 1)] {
+                let mut evidence = Evidence::default();
+                evidence.subject.account.can_raise_limits = true;
+                let limit = picocl_diag_model::subject::Limit { soft: 1, hard };
+                evidence.subject.limits.insert(resource, limit);
+                let line = set_limit(resource, Some(value), &evidence).unwrap();
+                let script = format!(
+                    "{line}\nexec prlimit --{} --noheadings -o SOFT,HARD",
+                    known.short_name
+                );
+                for shell in ["sh", "bash"] {
+                    let output = std::process::Command::new(shell).args(["-c", &script]).output();
+                    let printed = String::from_utf8(output.unwrap().stdout).unwrap();
+                    let is_set: Vec<_> =
+                        printed.split_whitespace().map(|it| it == value.to_string()).collect();
+                    assert_eq!(is_set, [true, hard.is_some()], "{shell}: {line}: {printed}");
+                }
+            }
+        }
+    }
 
     #[test]
     fn a_shell_reads_quoted_words_back_exactly() {

@@ -46,6 +46,11 @@ pub fn drop_in(unit: &str, lines: &[String], sudo: &str) -> Vec<String> {
     ]
 }
 
+/// A line for a unit whose name is not known, as a comment that a shell passes over.
+pub fn comment(line: &str) -> String {
+    format!("# In the unit's [Service] section: {line}")
+}
+
 /// A value that systemd reads back as it is, on one line.
 fn escaped(value: &OsText) -> String {
     let mut text = String::new();

@@ -3,7 +3,7 @@
 use super::linker::{Asker, Hit, Linker};
 use super::packages;
 use crate::collect::Depth;
-use picocl_diag_model::facts::{Clash, Defect, Library, Owner};
+use picocl_diag_model::facts::{Clash, Defect, Library, NewerCopy, Owner};
 use picocl_diag_model::knowledge::{Knowledge, Vendor};
 use picocl_diag_model::{OsText, variables};
 use std::collections::{HashMap, VecDeque};
@@ -12,6 +12,16 @@ use std::path::{Path, PathBuf};
 
 /// The most files in one library's tree. The largest drivers have under a hundred.
 const MOST_FILES: usize = 2000;
+
+/// The libraries that many programs have loaded before they turn to OpenCL.
+const COMMON: [&str; 6] = [
+    "libstdc++.so.6",
+    "libgcc_s.so.1",
+    "libgomp.so.1",
+    "libatomic.so.1",
+    "libz.so.1",
+    "liblzma.so.5",
+];
 
 /// Looks `name` up for `asker`, and judges the file and its dependencies.
 pub fn inspect(linker: &Linker<'_>, name: &OsStr, asker: &Asker) -> Library {
@@ -25,7 +35,7 @@ pub fn inspect(linker: &Linker<'_>, name: &OsStr, asker: &Asker) -> Library {
     if linker.depth == Depth::Registrations {
         return Library { defect: hit.file.err(), ..library };
     }
-    let mut walk = Walk { linker, relies_on_variable: false };
+    let mut walk = Walk { linker, relies_on_variable: false, newer_copies: Vec::new() };
     walk.note_reliance(name, &hit, asker);
     if let Ok(file) = &hit.file {
         let own = linker.asker(&hit.path, file, asker);
@@ -43,6 +53,7 @@ pub fn inspect(linker: &Linker<'_>, name: &OsStr, asker: &Asker) -> Library {
         }
     }
     library.defect = walk.tree(hit, asker).err();
+    library.newer_copies = walk.newer_copies;
     library.relies_on = walk.relies_on_variable.then(|| variables::LIBRARY_PATH.into());
     library
 }
@@ -56,6 +67,7 @@ pub fn vendor_of(knowledge: &Knowledge, library: &Library) -> Option<&'static Ve
 struct Walk<'a> {
     linker: &'a Linker<'a>,
     relies_on_variable: bool,
+    newer_copies: Vec<NewerCopy>,
 }
 
 impl Walk<'_> {
@@ -104,6 +116,7 @@ impl Walk<'_> {
                         file: hit.path.into(),
                     }));
                 }
+                self.note_newer_copy(name, &hit, &path, &wanted);
                 if is_new {
                     self.note_reliance(name, &hit, &asker);
                     waiting.push_back((hit.path, hit.file?, asker.clone()));
@@ -130,6 +143,28 @@ impl Walk<'_> {
         let real = self.linker.root.real(path).ok()?;
         let listings = packages::listings(self.linker.root, std::slice::from_ref(&real), &[]);
         listings.into_iter().find(|listing| listing.path == real).map(|listing| listing.owner)
+    }
+
+    /// Notes it if `own` does for a file that wants these versions, and a program's copy would not.
+    fn note_newer_copy(&mut self, name: &OsStr, own: &Hit, needed_by: &Path, wanted: &[&String]) {
+        let is_noted = self.newer_copies.iter().any(|copy| copy.name.to_os_string() == name);
+        if is_noted || !COMMON.iter().any(|common| name == *common) {
+            return;
+        }
+        if let Some(system) = self.linker.find(name, &Asker::default())
+            && system.file.is_ok()
+            && let Ok(Some(reason)) = objection(&system, wanted)
+        {
+            // The file's own name has a release in it, which the next update changes.
+            let directory = own.path.parent().and_then(|it| self.linker.root.real(it).ok());
+            self.newer_copies.push(NewerCopy {
+                name: name.into(),
+                own: directory.map_or(own.path.clone(), |directory| directory.join(name)).into(),
+                system: system.path.into(),
+                needed_by: needed_by.into(),
+                reason,
+            });
+        }
     }
 
     /// Notes it if this file would not be found without the variable.

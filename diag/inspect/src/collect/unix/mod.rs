@@ -4,6 +4,7 @@
 //! in it. An *entry* is one registration of a driver, or something that was meant as one.
 
 mod accounts;
+mod caches;
 mod control_group;
 mod dependencies;
 pub mod elf;
@@ -67,6 +68,9 @@ pub fn read(
     // Read now: loading a driver with enough rights creates missing nodes, and hides the fault.
     if depth == Depth::Everything {
         facts.hardware = hardware::read(&root, &subject.account, knowledge);
+    }
+    if depth == Depth::Everything && !root.is_image() {
+        facts.surroundings.spoiled_caches = caches::spoiled(&root, &subject, knowledge);
     }
     registrations::read(&linker, &mut facts);
     Ok((subject, facts))

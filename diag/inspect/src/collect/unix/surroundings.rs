@@ -2,6 +2,7 @@
 
 use super::control_group::Groups;
 use super::root::Root;
+use crate::collect::cache_directory;
 use crate::os::{temporary_directory, why_unusable};
 use picocl_diag_model::facts::{Container, Sandbox, Surroundings, UnusableDirectory};
 use picocl_diag_model::knowledge::Knowledge;
@@ -112,7 +113,7 @@ fn unusable_directories(
     for vendor in knowledge.vendors {
         if let Some(cache) = &vendor.runtime.cache
             && cache.is_required
-            && let Some((chosen_by, path)) = cache.directory(environment)
+            && let Some((chosen_by, path)) = cache_directory(cache, environment)
         {
             examine(Some(vendor.name), chosen_by, path);
         }

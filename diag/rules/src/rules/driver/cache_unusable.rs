@@ -1,6 +1,6 @@
 //! A cache or temporary directory that a driver cannot use.
 
-use super::{is_worth_retrying, retry};
+use super::{is_worth_retrying, retry, spoiled_cache};
 use crate::clues::{self, Kind};
 use crate::rules::prelude::*;
 use picocl_diag_model::facts::{Family, UnusableDirectory};
@@ -12,9 +12,11 @@ pub const RULE: Rule = Rule {
 The driver cannot write to its cache or temporary directory, or cannot run code from it. PoCL \
 then lists no device. It is typical of service accounts with no home, and of read-only \
 containers. `diag` reports it after a retry with a writable directory has passed, or when there is \
-no such directory to try.
+no such directory to try. It also reads the newest part of the account's own cache, in which a run \
+under `sudo` may have left root's directories, or a crash empty files that PoCL then loads.
 
-Point the variable at a directory that the account can write to, and that is not mounted \
+Give the cache back to the account, or delete the damaged files. Otherwise \
+point the variable at a directory that the account can write to, and that is not mounted \
 `noexec`. If there is none, mount a tmpfs.",
     experiments,
     candidates,
@@ -77,6 +79,7 @@ fn experiments(case: &Case<'_>) -> Vec<Experiment> {
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let mut candidates = clues::candidates(case, Kind::Directory);
+    candidates.extend(spoiled_cache::candidates(case));
     for driver in case.in_use() {
         let suspects = suspects(case, driver);
         let is_cured = |suspect: &&Suspect| {
@@ -107,10 +110,21 @@ fn candidate<'c>(case: &Case<'_>, driver: &Driver, suspect: &Suspect) -> Candida
     } else {
         directory.path.to_string()
     };
-    let message = format!("{} cannot use this directory", driver.label());
+    let message = if directory.path.is_empty() {
+        format!("{} cannot use the directory that {subject} names", driver.label())
+    } else {
+        format!("{} cannot use the directory {subject}", driver.label())
+    };
     let candidate = Candidate::new(Stage::Setting, Impact::Breaks, subject, message)
         .blames(driver)
         .evidence([&case.environment().setting(&directory.chosen_by), &directory.reason]);
+    let mut caches = case.facts.surroundings.spoiled_caches.iter();
+    if let Some(spoiled) = caches.find(|spoiled| spoiled.directory == directory.path)
+        && let Some(steps) = spoiled_cache::give_back(case, spoiled)
+    {
+        let ownership = spoiled.closed.as_ref().and_then(spoiled_cache::ownership);
+        return candidate.evidence(ownership).fix(spoiled_cache::GIVE_BACK, steps);
+    }
     match &case.facts.surroundings.scratch {
         Some(base) => candidate.fix("Give the account a writable directory.", [Action::SetToNewDirectory(remedy.clone(), base.clone())]),
         None => candidate.fix(

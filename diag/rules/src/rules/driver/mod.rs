@@ -15,6 +15,7 @@ pub mod no_devices;
 pub mod profiling_unreliable;
 pub mod query_invalid;
 pub mod run_failed;
+mod spoiled_cache;
 pub mod wrong_result;
 
 use crate::clues::Watched;

@@ -1,10 +1,10 @@
 //! A GPU that looks sound, and that its runtime does not offer.
 
-use super::gpu_lost;
+use super::{gpu_lost, possibly_lost};
 use crate::gpu::Gpu;
 use crate::rules::prelude::*;
 use picocl_diag_model::facts::Access;
-use picocl_diag_model::knowledge::Generation;
+use picocl_diag_model::knowledge::{Generation, Switch};
 
 pub const RULE: Rule = Rule {
     code: "gpu-unsupported",
@@ -14,15 +14,80 @@ it offers no device. The runtime may not support this GPU generation or this ker
 before spring 2024 on Linux 6.8), the slot may lack PCIe atomics or Resizable BAR, or the driver \
 may be stuck after a suspend. For a GPU older than any release of the runtime it is a note, \
 unless nothing passes. It is a warning if the drivers list only some of a vendor's discrete GPUs, \
-and no container, partitioning or variable of that vendor has picked those.
+and no container, partitioning or variable of that vendor has picked those. Where a variable is known to \
+bring such a GPU back, as `ROC_ENABLE_PRE_VEGA` does an RX 580, `diag` tries it.
 
 Read the kernel log, reboot, and match the runtime's release to the GPU. This check has run only \
 on staged files, never on real hardware with the fault.",
-    experiments: no_experiments,
+    experiments,
     candidates,
 };
 
 const ADVICE: &str = "Look in the kernel log for PCIe atomics, BAR size or suspend errors. Reboot, then update the runtime.";
+
+/// A runtime that may offer a GPU once a switch is set.
+struct Attempt<'c> {
+    gpu: Gpu<'c>,
+    runtime: &'c Driver,
+    switch: &'static Switch,
+}
+
+impl Attempt<'_> {
+    fn settings(&self) -> impl Iterator<Item = (String, Option<OsText>)> {
+        self.switch.variables.iter().map(|&(name, value)| (name.into(), Some(value.into())))
+    }
+
+    fn experiment(&self) -> Experiment {
+        let changes = self.settings().map(|(name, value)| Change::Variable(name, value));
+        changes.fold(Experiment::on_driver(self.runtime.index, Work::Check), Experiment::with)
+    }
+}
+
+fn attempts<'c>(case: &'c Case<'_>) -> Vec<Attempt<'c>> {
+    let mut attempts = Vec::new();
+    let is_set =
+        |&(name, value): &(&str, &str)| case.environment().get(name).is_some_and(|it| it == value);
+    for gpu in possibly_lost(case).filter(|gpu| gpu.has_own_driver() && has_open_nodes(gpu)) {
+        let Some(id) = gpu.facts.device_id else { continue };
+        for switch in gpu.known.switches {
+            if switch.device_ids.iter().any(|ids| ids.contains(&id))
+                && !switch.variables.iter().all(is_set)
+            {
+                let runtimes = case.runtimes(gpu).filter(|it| it.is_idle() || it.is_healthy());
+                attempts.extend(runtimes.map(|runtime| Attempt { gpu, runtime, switch }));
+            }
+        }
+    }
+    attempts
+}
+
+fn experiments(case: &Case<'_>) -> Vec<Experiment> {
+    attempts(case).iter().map(Attempt::experiment).collect()
+}
+
+/// The candidate for a GPU that passed with the switch set.
+fn switched_off<'c>(case: &Case<'_>, attempt: &Attempt<'c>) -> Option<Candidate<'c>> {
+    let Attempt { gpu, runtime, switch } = *attempt;
+    let run = case.trial(&attempt.experiment()).filter(|run| run.is_healthy())?;
+    if gpu.count_in(run) <= gpu.count_in(runtime.run.as_ref()?) {
+        return None;
+    }
+    let settings: Vec<_> =
+        switch.variables.iter().map(|(name, value)| format!("{name}={value}")).collect();
+    let settings = settings.join(" and ");
+    let message = format!("{} offers this GPU only with {settings}", runtime.label());
+    let steps = attempt.settings().map(|(name, value)| Action::Set(name, value));
+    Some(
+        gpu_lost(case, Stage::Setting, gpu, gpu, message)
+            .proven_by([format!("with {settings}, the GPU passes")])
+            .fix(switch.advice, steps),
+    )
+}
+
+fn has_open_nodes(gpu: &Gpu<'_>) -> bool {
+    let is_open = |access: &Access| matches!(access, Access::Granted | Access::ThroughAcl(_));
+    gpu.facts.nodes.iter().all(|node| is_open(&node.access))
+}
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let none_listed = case.unserved().filter_map(|gpu| none_listed(case, gpu));
@@ -30,6 +95,7 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     partly_served.sort_by_key(|gpu| gpu.vendor.name);
     partly_served.dedup_by_key(|gpu| gpu.vendor.name);
     none_listed
+        .chain(attempts(case).iter().filter_map(|attempt| switched_off(case, attempt)))
         .chain(partly_served.into_iter().filter_map(|gpu| too_few_listed(case, gpu)))
         .collect()
 }
@@ -67,10 +133,9 @@ fn too_few_listed<'c>(case: &Case<'_>, gpu: Gpu<'_>) -> Option<Candidate<'c>> {
     if is_a_selection(case, gpu) {
         return None;
     }
-    let is_open = |access: &Access| matches!(access, Access::Granted | Access::ThroughAcl(_));
     let is_due = |gpu: &Gpu<'_>| {
         gpu.has_own_driver()
-            && gpu.facts.nodes.iter().all(|node| is_open(&node.access))
+            && has_open_nodes(gpu)
             && !gpu.is_integrated()
             && gpu.old_generation().is_none()
     };

@@ -10,12 +10,12 @@ pub const RULE: Rule = Rule {
     code: "node-missing",
     explanation: "\
 A device node that the GPU's runtime opens does not exist. In a container, the device was not \
-passed in. On NVIDIA, `/dev/nvidia-uvm` appears only once root or a setuid `nvidia-modprobe` \
+passed in; in a service, `PrivateDevices=yes` hides it. On NVIDIA, `/dev/nvidia-uvm` appears only once root or a setuid `nvidia-modprobe` \
 creates it, so OpenCL fails after each boot until root has run something. `diag` looks before it \
 loads any driver, and warns if its own run as root cured the fault. A GPU that a \
 working container was not given is a note, or a warning if NVIDIA's runtime is registered for it.
 
-Pass the nodes to the container, or create them at boot. This check has run only on staged files, \
+Pass the nodes to the container or the service, or create them at boot. This check has run only on staged files, \
 never on real hardware with the fault.",
     experiments: no_experiments,
     candidates,
@@ -23,6 +23,9 @@ never on real hardware with the fault.",
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let mut candidates = clues::candidates(case, Kind::MissingNode);
+    if has_private_devices(case) {
+        candidates = candidates.into_iter().map(hidden_by_unit).collect();
+    }
     for gpu in possibly_lost(case) {
         if let Some(node) = missing_node(case, gpu) {
             let candidate = gpu_lost(case, Stage::Node, gpu, &node.path, message(gpu));
@@ -48,10 +51,23 @@ fn made_by_this_run<'c>(case: &'c Case<'_>) -> Option<Candidate<'c>> {
 
 fn missing_node<'c>(case: &Case<'_>, gpu: Gpu<'c>) -> Option<&'c Node> {
     let has_helper = case.state_of(gpu.vendor).is_some_and(|state| state.node_helper_works);
-    if has_helper && !case.is_in_container() {
+    if has_helper && !case.is_in_container() && !has_private_devices(case) {
         return None;
     }
     gpu.facts.nodes.iter().find(|node| node.access == Access::Missing)
+}
+
+fn has_private_devices(case: &Case<'_>) -> bool {
+    case.facts.surroundings.service.as_ref().is_some_and(|service| service.has_private_devices)
+}
+
+/// Lays a missing node on the service's unit.
+fn hidden_by_unit(mut candidate: Candidate<'_>) -> Candidate<'_> {
+    candidate.finding.message += ": the service's unit hides the nodes with PrivateDevices=yes";
+    candidate.fix(
+        "Set PrivateDevices=no in the service's unit, then restart it.",
+        [Action::SetInUnit("PrivateDevices", "no".into())],
+    )
 }
 
 fn message(gpu: Gpu<'_>) -> String {
@@ -64,6 +80,9 @@ fn with_fix<'c>(
     node: &Node,
     candidate: Candidate<'c>,
 ) -> Candidate<'c> {
+    if has_private_devices(case) {
+        return hidden_by_unit(candidate);
+    }
     match (&case.facts.surroundings.container, gpu.known.node_helper) {
         (Some(Container::Docker), _) => match gpu.known.container_advice {
             Some(advice) => candidate.fix(advice, []),

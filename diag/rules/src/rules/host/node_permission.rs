@@ -31,7 +31,16 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
 }
 
 fn closed<'c>(case: &Case<'_>, gpu: Gpu<'c>, node: &Node) -> Option<Candidate<'c>> {
+    let is_service = case.facts.surroundings.service.is_some();
     let (reason, advice) = match &node.access {
+        Access::NotInGroup(group) | Access::NotInRemoteGroup(group) if is_service => (
+            format!("it is for group {group}"),
+            format!("Set SupplementaryGroups={group} in the service's unit, then restart it."),
+        ),
+        Access::Forbidden if is_service => (
+            "a device cgroup or security policy forbids it".into(),
+            format!("If the service's unit has DevicePolicy or DeviceAllow, add `DeviceAllow={} rw`. Otherwise allow it in the SELinux policy.", node.path),
+        ),
         Access::NotInGroup(group) => (format!("it is for group {group}"), "Join the group, then log in again.".into()),
         Access::NotInRemoteGroup(group) => (
             format!("it is for group {group}"),
@@ -56,6 +65,9 @@ fn closed<'c>(case: &Case<'_>, gpu: Gpu<'c>, node: &Node) -> Option<Candidate<'c
         Access::Granted | Access::Missing | Access::ThroughAcl(_) => return None,
     };
     let step = match &node.access {
+        Access::NotInGroup(group) | Access::NotInRemoteGroup(group) if is_service => {
+            Some(Action::SetInUnit("SupplementaryGroups", group.as_str().into()))
+        }
         Access::NotInGroup(group) => Some(join(case, group)),
         _ => None,
     };

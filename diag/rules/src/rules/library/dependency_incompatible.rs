@@ -1,6 +1,6 @@
 //! A driver that gets the wrong copy of a library.
 
-use super::cannot_start;
+use super::{cannot_start, newer_copy};
 use crate::fixes::{list_without, variable_proof};
 use crate::knowledge::packages;
 use crate::knowledge::signatures::{self, Meaning};
@@ -15,16 +15,18 @@ pub const RULE: Rule = Rule {
 A library that the driver needs resolves to a copy that will not do: it lacks a symbol or a \
 symbol version, is damaged, or is from another release of the vendor's stack. Typically a conda \
 environment or `LD_LIBRARY_PATH` puts an old `libstdc++` first. `diag` tries again without that \
-directory to prove it.
+directory to prove it. Or the driver brings a newer `libstdc++` than the system's, and vanishes from \
+programs that have loaded the system's; `diag` then loads that first too.
 
-Update or remove the shadowing copy, or install the driver inside that environment.",
+Update or remove the shadowing copy, or install the driver inside that environment. Preload a \
+driver's newer copy.",
     experiments,
     candidates,
 };
 
 fn experiments(case: &Case<'_>) -> Vec<Experiment> {
     let with_shorter_path = |driver| Some(retry(driver, LIBRARY_PATH, shorter_path(case, driver)?));
-    case.in_use().filter_map(with_shorter_path).collect()
+    case.in_use().filter_map(with_shorter_path).chain(newer_copy::experiments(case)).collect()
 }
 
 /// The value of `LD_LIBRARY_PATH` to try a failing driver with, if another might help.
@@ -44,7 +46,8 @@ fn shorter_path(case: &Case<'_>, driver: &Driver) -> Option<Option<OsText>> {
 }
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
-    case.in_use().filter(|driver| driver.is_broken()).filter_map(|it| candidate(case, it)).collect()
+    let broken = case.in_use().filter(|driver| driver.is_broken());
+    broken.filter_map(|it| candidate(case, it)).chain(newer_copy::candidates(case)).collect()
 }
 
 fn candidate<'c>(case: &Case<'_>, driver: &'c Driver) -> Option<Candidate<'c>> {

@@ -5,6 +5,7 @@ pub mod dependency_missing;
 pub mod library_damaged;
 pub mod library_missing;
 pub mod library_wrong_arch;
+mod newer_copy;
 pub mod not_an_icd;
 
 use crate::rules::prelude::*;
