@@ -18,6 +18,8 @@ mod repair;
 mod report;
 pub mod saved;
 mod sources;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod stack;
 mod text;
 
 use anyhow::Result;
@@ -33,7 +35,10 @@ const DIAG_FAILED: u8 = 2;
 
 /// Runs the program with this process's arguments.
 pub fn main() -> ExitCode {
-    let outcome = if is_child() { child_main().map(|()| true) } else { run(Cli::parse()) };
+    let parent = || run(Cli::parse());
+    #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let parent = || stack::with_enough(parent);
+    let outcome = if is_child() { child_main().map(|()| true) } else { parent() };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => FOUND_ERRORS.into(),

@@ -9,7 +9,7 @@ use picocl_diag_model::experiment::Experiment;
 use picocl_diag_model::job::{Job, Selector, Task};
 use picocl_diag_model::knowledge::Knowledge;
 use picocl_diag_model::run::Run;
-use picocl_diag_model::{Evidence, OsText, Subject};
+use picocl_diag_model::{Evidence, Obstacle, OsText, Subject};
 use std::path::Path;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -38,10 +38,17 @@ impl Inspector {
     /// Reads the facts, and runs the jobs that every diagnosis needs. With an `image`, it reads the
     /// system that is mounted there, and runs nothing.
     pub fn inspect(&self, image: Option<&Path>, thorough: bool) -> Result<Evidence> {
-        let mut evidence = self.read(image, Depth::Everything)?;
+        #[cfg(unix)]
+        let obstacle = image.is_none().then(crate::probe::obstacles::foreseen).flatten();
+        #[cfg(not(unix))]
+        let obstacle = None;
+        let depth = if obstacle.is_some() { Depth::Surroundings } else { Depth::Everything };
+        let mut evidence = self.read(image, depth)?;
+        evidence.obstacle = obstacle;
         evidence.thorough = thorough;
-        if evidence.is_live() {
-            first_round::run(&mut evidence, &self.prober)?;
+        if evidence.is_live() && evidence.obstacle.is_none() {
+            let outcome = first_round::run(&mut evidence, &self.prober);
+            keep_obstacle(outcome, &mut evidence)?;
         }
         evidence.elapsed = self.started.elapsed();
         Ok(evidence)
@@ -49,16 +56,25 @@ impl Inspector {
 
     /// Runs the experiments, and records what came of each in the evidence.
     pub fn try_out(&self, evidence: &mut Evidence, experiments: Vec<Experiment>) -> Result<()> {
+        let outcome = self.try_in_turns(evidence, experiments);
+        evidence.elapsed = self.started.elapsed();
+        keep_obstacle(outcome, evidence)
+    }
+
+    fn try_in_turns(&self, evidence: &mut Evidence, experiments: Vec<Experiment>) -> Result<()> {
         for turn in turns::divide(evidence, self.knowledge, experiments) {
             let jobs: Vec<_> = turn.iter().map(|it| jobs::for_experiment(evidence, it)).collect();
-            for (experiment, mut run) in turn.into_iter().zip(self.run_all(&jobs)?) {
+            let mut runs = self.run_all(&jobs)?;
+            for place in turns::crowded_out(evidence, self.knowledge, &turn, &runs) {
+                runs[place] = self.run(&jobs[place])?;
+            }
+            for (experiment, mut run) in turn.into_iter().zip(runs) {
                 if let Some(numbers) = jobs::built_in_platforms(evidence, &experiment) {
                     first_round::keep_platforms(&mut run, &numbers);
                 }
                 evidence.record(experiment, run);
             }
         }
-        evidence.elapsed = self.started.elapsed();
         Ok(())
     }
 
@@ -99,4 +115,12 @@ impl Inspector {
         evidence.created = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
         Ok(evidence)
     }
+}
+
+/// Puts an obstacle into the evidence, since it is a finding. Any other error stays one.
+fn keep_obstacle(outcome: Result<()>, evidence: &mut Evidence) -> Result<()> {
+    if let Err(error) = outcome {
+        evidence.obstacle = Some(error.downcast::<Obstacle>()?);
+    }
+    Ok(())
 }

@@ -3,11 +3,11 @@
 //! The parent sends one [`Order`]. The child sends a [`Message`] for each thing that it learns, at
 //! once, so that all which came before a crash is kept.
 
-use picocl_diag_model::OsText;
 use picocl_diag_model::job::Job;
 use picocl_diag_model::run::{
     Answer, Built, CallError, Device, Ending, Opened, Outcome, Platform, Refusal, Step, Test, Trace,
 };
+use picocl_diag_model::{Obstacle, OsText};
 use serde::{Deserialize, Serialize};
 
 /// The first argument of a child process.
@@ -18,6 +18,9 @@ pub const DIRECTORY_PREFIX: &str = "picocl-diag-";
 
 /// Why a run has no trace on a system that cannot make one.
 pub const CANNOT_WATCH: &str = "system calls can be watched only on Linux";
+
+/// The reason in the `Message::Failed` of a child whose own code got no memory.
+pub const OUT_OF_MEMORY: &str = "it ran out of memory";
 
 /// A job, and what a child has to know about vendors in order to do it.
 #[derive(Debug, Serialize, Deserialize)]
@@ -71,4 +74,6 @@ pub enum Message {
     Made(OsText),
     /// `diag`'s own code cannot go on, for this reason.
     Failed(String),
+    /// From the warden: the subject's conditions allow no probe.
+    Hindered(Obstacle),
 }

@@ -23,16 +23,16 @@ pub fn this_process() -> Subject {
 
 #[cfg(unix)]
 mod system {
-    use crate::os::RESOURCES;
-    use nix::unistd::User;
+    use crate::os::{RESOURCES, own_limit};
+    use nix::unistd::{User, getegid, geteuid};
     use picocl_diag_model::subject::{Account, Limit, Resource};
     use picocl_diag_model::text::printable;
     use rustix::process;
     use std::collections::BTreeMap;
 
     pub fn account() -> Account {
-        let user = process::geteuid();
-        let name = match User::from_uid(user.as_raw().into()) {
+        let user = geteuid();
+        let name = match User::from_uid(user) {
             Ok(Some(known)) => printable(known.name),
             _ => user.as_raw().to_string(),
         };
@@ -40,7 +40,7 @@ mod system {
         Account {
             name,
             user: user.as_raw(),
-            group: process::getegid().as_raw(),
+            group: getegid().as_raw(),
             groups: groups.iter().map(|group| group.as_raw()).collect(),
             is_privileged: user.is_root(),
             can_raise_limits: can_raise_limits(),
@@ -50,8 +50,9 @@ mod system {
     pub fn limits() -> BTreeMap<Resource, Limit> {
         let mut limits = BTreeMap::new();
         for (resource, rlimit) in RESOURCES {
-            let limit = process::getrlimit(rlimit);
-            if let Some(soft) = limit.current {
+            if let Some(limit) = own_limit(rlimit)
+                && let Some(soft) = limit.current
+            {
                 limits.insert(resource, Limit { soft, hard: limit.maximum });
             }
         }
@@ -64,8 +65,9 @@ mod system {
     fn can_raise_limits() -> bool {
         use rustix::process::Resource::{Msgqueue, Nice, Rtprio, Sigpending};
         for rlimit in [Msgqueue, Sigpending, Nice, Rtprio] {
-            let before = process::getrlimit(rlimit);
-            if before.maximum.is_some() {
+            if let Some(before) = own_limit(rlimit)
+                && before.maximum.is_some()
+            {
                 let raised = process::Rlimit { maximum: None, ..before };
                 return process::setrlimit(rlimit, raised).is_ok()
                     && process::setrlimit(rlimit, before).is_ok();
@@ -76,7 +78,7 @@ mod system {
 
     #[cfg(not(any(target_os = "linux", target_os = "android")))]
     fn can_raise_limits() -> bool {
-        process::geteuid().is_root()
+        geteuid().is_root()
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::experiment::{Experiment, Target, Trial, Work};
 use crate::facts::{Entry, Facts, FlawKind, Library, Standing};
 use crate::run::{Platform, Refusal, Run};
-use crate::{OsText, Subject};
+use crate::{Obstacle, OsText, Subject};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -39,6 +39,9 @@ pub struct Evidence {
     pub dispatch: Option<Run>,
     /// The experiments that the rules asked for.
     pub trials: Vec<Trial>,
+    /// What kept children from starting. The rest of the evidence is then unfinished.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub obstacle: Option<Obstacle>,
 }
 
 /// A library that offers platforms, or was meant to.

@@ -11,6 +11,7 @@ pub mod facts;
 pub mod finding;
 pub mod job;
 pub mod knowledge;
+mod obstacle;
 mod os_text;
 pub mod report;
 pub mod run;
@@ -21,5 +22,6 @@ pub mod variables;
 
 pub use evidence::Evidence;
 pub use finding::Finding;
+pub use obstacle::Obstacle;
 pub use os_text::OsText;
 pub use subject::Subject;

@@ -34,7 +34,7 @@ use std::collections::HashSet;
 /// The experiments that the rules want and that have not been tried. Ask again once they have been
 /// recorded, until there are none: one result may call for the next experiment.
 pub fn experiments(evidence: &Evidence) -> Vec<Experiment> {
-    if !evidence.is_live() {
+    if !evidence.is_live() || evidence.obstacle.is_some() {
         return Vec::new();
     }
     let case = Case::new(evidence);

@@ -34,6 +34,10 @@ pub fn resolve(rules: &[Rule], case: &Case<'_>) -> Judgement {
     for rule in rules {
         candidates.extend((rule.candidates)(case).into_iter().map(|it| (rule.code, it)));
     }
+    if case.obstacle.is_some() {
+        // What was never read or run would look absent or broken.
+        candidates.retain(|(_, candidate)| candidate.stage == Stage::Check);
+    }
     // The code only breaks ties, so that the order of the rules never shows.
     candidates.sort_by_key(|(code, it)| (it.stage, it.finding.certainty, *code));
     let fallbacks =

@@ -7,7 +7,7 @@ use super::channel;
 use crate::protocol::Message;
 use std::alloc::{GlobalAlloc, Layout, System};
 
-/// A `Message::Failed`, encoded while there is memory to do so.
+/// The `Message::Failed` for `protocol::OUT_OF_MEMORY`, encoded while there is memory to do so.
 const OUT_OF_MEMORY: &str = "\n{\"Failed\":\"it ran out of memory\"}\n";
 
 /// Makes every later panic in this process give up.

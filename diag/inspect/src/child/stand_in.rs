@@ -8,7 +8,7 @@
 #![expect(clippy::disallowed_methods, reason = "a child's own process is the subject")]
 
 use super::channel::try_send;
-use crate::os::why_unusable;
+use crate::os::{own_limit, why_unusable};
 use crate::protocol::{DIRECTORY_PREFIX, DriverDirectory, Message};
 use crate::watch::Scratch;
 use picocl_diag_model::variables::{CACHE_HOME, HOME, TEMPORARY};
@@ -164,6 +164,9 @@ fn real_directory(variable: &str) -> Option<PathBuf> {
 fn show(real: &Path, stand_in: &Path, levels: usize, is_home: bool) {
     let mut waiting = VecDeque::from([(PathBuf::new(), levels)]);
     let mut room = MOST_SHOWN;
+    // Writing past the limit on a file's size would be fatal.
+    let size_limit = own_limit(rustix::process::Resource::Fsize).and_then(|limit| limit.current);
+    let largest_copy = size_limit.map_or(LARGEST_COPY, |limit| limit.min(LARGEST_COPY));
     while let Some((directory, levels)) = waiting.pop_front() {
         if levels == 0 || room == 0 {
             return;
@@ -184,7 +187,7 @@ fn show(real: &Path, stand_in: &Path, levels: usize, is_home: bool) {
                 }
                 Ok(kind) if kind.is_file() && is_writable => {
                     let is_public = kind.permissions().mode() & 0o044 != 0;
-                    if is_public && kind.len() <= LARGEST_COPY {
+                    if is_public && kind.len() <= largest_copy {
                         let _ = fs::copy(original, shown);
                     }
                 }

@@ -29,7 +29,10 @@ pub fn start() -> Result<Order> {
         switch_to(account)?;
     }
     if let Err(error) = warden::split_off_probe(socket, &order) {
-        failure::give_up(crate::os::explain(&error));
+        if let Some(obstacle) = crate::probe::obstacles::behind(&error) {
+            channel::send(&crate::protocol::Message::Hindered(obstacle));
+        }
+        failure::give_up(error.to_string());
     }
     Ok(order)
 }

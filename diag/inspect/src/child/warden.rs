@@ -31,9 +31,10 @@ pub fn split_off_probe(lifeline: File, order: &Order) -> io::Result<()> {
     let inherited = set_mask(&signal_set(FATAL.into_iter().chain([libc::SIGCHLD])));
     let directories = Directories::make(&order.driver_directories);
     let gate = order.job.is_watched.then(Gate::new).and_then(report_refusal);
-    let warden = process::getpid();
+    // A filter may deny even this call, and those with which the probe is set apart.
+    let warden = Pid::from_raw(std::process::id().cast_signed().max(0));
     #[cfg(any(target_os = "linux", target_os = "android"))]
-    let _ = process::set_child_subreaper(Some(warden));
+    let _ = process::set_child_subreaper(warden);
     // SAFETY: no other thread may hold a lock that the new process needs, and there is none.
     let probe = match unsafe { libc::fork() } {
         0 => {
@@ -152,16 +153,17 @@ fn set_mask(blocked: &libc::sigset_t) -> libc::sigset_t {
     before
 }
 
-fn become_probe(warden: Pid, directories: &Directories) -> io::Result<()> {
+fn become_probe(warden: Option<Pid>, directories: &Directories) -> io::Result<()> {
     // A session of its own: no terminal to read from, and one group to kill.
-    process::setsid()?;
+    let _ = process::setsid();
     #[cfg(any(target_os = "linux", target_os = "android"))]
     {
-        process::set_parent_process_death_signal(Some(Signal::KILL))?;
+        let _ = process::set_parent_process_death_signal(Some(Signal::KILL));
         // If a driver eats the memory, this is the process to lose.
         let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
     }
-    if process::getppid() != Some(warden) {
+    let parent = Pid::from_raw(std::os::unix::process::parent_id().cast_signed().max(0));
+    if parent.zip(warden).is_some_and(|(parent, warden)| parent != warden) {
         std::process::exit(2);
     }
     // On Linux a limit of 1, unlike 0, also keeps a crash from being piped to a crash reporter.

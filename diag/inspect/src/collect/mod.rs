@@ -6,7 +6,7 @@ mod system;
 
 #[cfg(unix)]
 pub use system::is_public;
-pub use system::{add_footing, group_tasks, read};
+pub use system::{add_footing, read, shared_room};
 #[cfg(target_os = "linux")]
 pub use system::{elf, linker, packages, root, shipped};
 
@@ -16,9 +16,20 @@ use picocl_diag_model::knowledge::Cache;
 use picocl_diag_model::subject::Environment;
 use picocl_diag_model::text::contains;
 
+/// What is left of the limits that the subject's processes share. `None` is no limit.
+#[derive(Default)]
+pub struct SharedRoom {
+    /// Processes and threads.
+    pub tasks: Option<u64>,
+    /// Bytes of memory.
+    pub memory: Option<u64>,
+}
+
 /// How much to read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
+    /// What the machine is and what confines the subject: enough to word a fix.
+    Surroundings,
     /// The loader and the registrations: enough to reach the drivers.
     Registrations,
     /// Also dependency trees, drivers that are not in use, and hardware: enough to explain faults.

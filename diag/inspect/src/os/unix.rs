@@ -8,7 +8,7 @@ use rustix::fs::{self, Access};
 use rustix::process::Resource as Rlimit;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
-use std::io::{self, ErrorKind};
+use std::io;
 use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
@@ -49,13 +49,17 @@ pub fn temporary_directory(environment: &Environment) -> PathBuf {
     environment.get(variables::TEMPORARY).map_or(usual.into(), OsText::to_path)
 }
 
-/// Words the reason why a process cannot be started.
-pub fn explain(error: &io::Error) -> String {
-    if error.kind() == ErrorKind::WouldBlock {
-        "the limit on processes is reached (`ulimit -u`, or the cgroup's `pids.max`)".into()
-    } else {
-        error.to_string()
-    }
+/// This process's limit on a resource, unless a filter denies it the answer.
+#[allow(unsafe_code)]
+#[allow(clippy::useless_conversion, reason = "the numbers have 32 bits on some targets")]
+pub fn own_limit(resource: Rlimit) -> Option<rustix::process::Rlimit> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the pointer must be to a limit that may be written, and is.
+    #[expect(clippy::disallowed_methods, reason = "the subject's limits are read through this")]
+    let status = unsafe { libc::getrlimit(resource as _, &raw mut limit) };
+    let finite = |value| (value != libc::RLIM_INFINITY).then(|| u64::from(value));
+    let (current, maximum) = (finite(limit.rlim_cur), finite(limit.rlim_max));
+    (status == 0).then_some(rustix::process::Rlimit { current, maximum })
 }
 
 /// The path that `diag` was started by.

@@ -35,11 +35,6 @@ pub fn registry_access(view: u8) -> u32 {
     if view == 64 { KEY_WOW64_64KEY } else { KEY_WOW64_32KEY }
 }
 
-/// Words the reason why a process cannot be started.
-pub fn explain(error: &io::Error) -> String {
-    error.to_string()
-}
-
 /// Removes a directory, which processes that were just killed may hold for a moment longer.
 pub fn remove_when_free(directory: &Path) {
     for _ in 0..100 {

@@ -8,7 +8,7 @@ use crate::os::variable_name;
 use crate::protocol::{DriverDirectory, Order};
 use picocl_diag_model::job::Job;
 use picocl_diag_model::knowledge::{Cache, Knowledge};
-use picocl_diag_model::subject::Environment;
+use picocl_diag_model::subject::{Environment, Limit, Resource};
 use picocl_diag_model::{OsText, Subject, variables as names};
 use std::collections::BTreeMap;
 use std::env;
@@ -49,6 +49,8 @@ pub struct Launch {
     pub order: Order,
     /// Its environment.
     pub variables: Variables,
+    /// Whether a limit may leave it short of memory.
+    pub is_memory_limited: bool,
     /// The words that go before `diag`'s path in its command.
     #[cfg(unix)]
     pub runner: Vec<OsString>,
@@ -59,6 +61,7 @@ pub struct Conditions {
     variables: Variables,
     /// The subject's working directory, which is empty if it has been removed.
     directory: PathBuf,
+    limits: BTreeMap<Resource, Limit>,
     knowledge: &'static Knowledge,
 }
 
@@ -70,7 +73,12 @@ impl Conditions {
                 variables.insert(name.to_os_string(), value.to_os_string());
             }
         }
-        Self { variables, directory: subject.directory.to_path(), knowledge }
+        Self {
+            variables,
+            directory: subject.directory.to_path(),
+            limits: subject.limits.clone(),
+            knowledge,
+        }
     }
 
     /// How to start the child that does `job`.
@@ -84,6 +92,10 @@ impl Conditions {
                 *library = self.directory.join(library.to_path()).into();
             }
         }
+        // Our own limit on open files may be higher than the subject's.
+        if let Some(limit) = self.limits.get(&Resource::OpenFiles) {
+            job.limits.insert(0, (Resource::OpenFiles, Some(limit.soft)));
+        }
         let test_drivers = self.knowledge.test_drivers.iter();
         let order = Order {
             job,
@@ -93,6 +105,9 @@ impl Conditions {
         Launch {
             order,
             variables,
+            is_memory_limited: [Resource::AddressSpace, Resource::Data]
+                .iter()
+                .any(|it| self.limits.contains_key(it)),
             #[cfg(unix)]
             runner: self.runner(),
         }

@@ -7,7 +7,10 @@ mod deadline;
 mod environment;
 #[cfg(unix)]
 mod limits;
+#[cfg(unix)]
+pub mod obstacles;
 mod output;
+mod room;
 mod secrets;
 mod supervise;
 #[cfg_attr(unix, path = "unix.rs")]
@@ -15,27 +18,19 @@ mod supervise;
 mod system;
 mod transcript;
 
-use crate::collect;
 use anyhow::Result;
 use deadline::{Deadline, TICK};
 use environment::Conditions;
 use indicatif::{ProgressBar, ProgressStyle};
-use picocl_diag_model::Subject;
 use picocl_diag_model::job::Job;
 use picocl_diag_model::knowledge::Knowledge;
-use picocl_diag_model::run::Run;
+use picocl_diag_model::run::{Ending, Run};
 use picocl_diag_model::subject::Resource;
+use picocl_diag_model::{Obstacle, Subject};
 use secrets::Secrets;
 use std::collections::VecDeque;
 use std::time::Duration;
 use supervise::{Failure, Supervisor};
-
-/// Most children at once. They mostly wait or compile, so this is not tied to the core count.
-const SIDE_BY_SIDE: u64 = 16;
-
-/// The processes and threads that each child is left, where their number is limited. A driver must
-/// not fail because our other children have used the limit up.
-const TASKS_PER_CHILD: u64 = 256;
 
 /// Runs jobs under a deadline for each driver call, for each job, and for all of them together.
 pub struct Prober {
@@ -43,6 +38,8 @@ pub struct Prober {
     secrets: Secrets,
     /// The most children that may run at once.
     most_at_once: usize,
+    /// The limit that is so low that a child may die of it as it starts.
+    tight_limit: Option<Resource>,
     launcher: system::Launcher,
     deadline: Deadline,
     progress: ProgressBar,
@@ -67,6 +64,8 @@ struct Ended {
 impl Prober {
     /// Progress goes to stderr, if that is a terminal that no log is writing to.
     pub fn new(subject: &Subject, knowledge: &'static Knowledge, timeout: Duration) -> Self {
+        #[cfg(unix)]
+        limits::make_room_for_files();
         let logging = log::log_enabled!(log::Level::Info);
         let progress = if logging { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
         if !progress.is_hidden() {
@@ -75,12 +74,11 @@ impl Prober {
                     .expect("valid template"),
             );
         }
-        let own_tasks = subject.limits.get(&Resource::Tasks).map(|limit| limit.soft);
-        let tasks = own_tasks.into_iter().chain(collect::group_tasks()).min().unwrap_or(u64::MAX);
         Self {
             conditions: Conditions::new(subject, knowledge),
             secrets: Secrets::of(subject, knowledge),
-            most_at_once: (tasks / TASKS_PER_CHILD).clamp(1, SIDE_BY_SIDE) as usize,
+            most_at_once: room::most_at_once(subject),
+            tight_limit: tight_limit(subject),
             launcher: system::Launcher::default(),
             deadline: Deadline::new(timeout),
             progress: progress.with_finish(indicatif::ProgressFinish::AndClear),
@@ -145,15 +143,33 @@ impl Prober {
                         runs[index] = run;
                     }
                     // Our other children may hold the processes or descriptors that it lacked.
-                    Err(Failure::NotStarted(_)) if !was_alone => {
+                    Err(Failure::NotStarted(_) | Failure::Hindered(_) | Failure::Died(..))
+                        if !was_alone =>
+                    {
                         most_at_once = (most_at_once / 2).max(1);
                         waiting.push_front(index);
                     }
-                    Err(failure) => anyhow::bail!("{failure}"),
+                    Err(failure) => return Err(self.error(failure)),
                 }
             }
         }
         Ok(runs)
+    }
+
+    /// The error for a job that has no run. It holds an [`Obstacle`] if one is to blame.
+    fn error(&self, failure: Failure) -> anyhow::Error {
+        let obstacle = match &failure {
+            Failure::Hindered(obstacle) => Some(obstacle.clone()),
+            Failure::Died(Ending::Killed(signal), _) if signal == "SIGSYS" => {
+                Some(Obstacle::FatalCall)
+            }
+            Failure::Died(..) => self.tight_limit.map(Obstacle::Limit),
+            Failure::NotStarted(_) | Failure::Own(_) => None,
+        };
+        match obstacle {
+            Some(obstacle) => anyhow::Error::new(obstacle).context("cannot start a child process"),
+            None => anyhow::anyhow!("{failure}"),
+        }
     }
 
     /// Waits for a tick at most, and takes out the attempts that have ended.
@@ -171,4 +187,17 @@ impl Prober {
         });
         Ok(ended)
     }
+}
+
+fn tight_limit(subject: &Subject) -> Option<Resource> {
+    let floors = [
+        (Resource::OpenFiles, 16),
+        (Resource::Stack, 1 << 20),
+        (Resource::Data, 64 << 20),
+        (Resource::AddressSpace, 256 << 20),
+    ];
+    let is_below = |(resource, floor): &(Resource, u64)| {
+        subject.limits.get(resource).is_some_and(|limit| limit.soft < *floor)
+    };
+    floors.into_iter().find(is_below).map(|(resource, _)| resource)
 }

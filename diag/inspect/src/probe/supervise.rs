@@ -8,13 +8,12 @@ use super::environment::Launch;
 use super::output::Capture;
 use super::system;
 use super::transcript::{Decoder, Transcript};
-use crate::os;
-use crate::protocol::{CANNOT_WATCH, DIRECTORY_PREFIX, Message};
+use crate::protocol::{CANNOT_WATCH, DIRECTORY_PREFIX, Message, OUT_OF_MEMORY};
 use indicatif::ProgressBar;
-use picocl_diag_model::OsText;
 use picocl_diag_model::job::Hang;
 use picocl_diag_model::run::{Breakdown, Ending, Outcome, Run, Step, TestState, Trace};
 use picocl_diag_model::text::printable;
+use picocl_diag_model::{Obstacle, OsText};
 use std::time::Duration;
 
 /// How long a child gets to start, which is none of the driver's doing.
@@ -29,6 +28,10 @@ const REVIEW: Duration = Duration::from_secs(20);
 /// Why a job has no run. It is never the driver's doing.
 pub enum Failure {
     NotStarted(String),
+    /// The subject's conditions allow no child.
+    Hindered(Obstacle),
+    /// The child ended so, with these words, before it came to the library.
+    Died(Ending, String),
     /// `diag`'s own code failed in the child.
     Own(String),
 }
@@ -39,6 +42,7 @@ pub struct Supervisor {
     library: OsText,
     is_watched: bool,
     earlier_hang: Option<Hang>,
+    is_memory_limited: bool,
     decoder: Decoder,
     transcript: Transcript,
     output: Capture,
@@ -60,14 +64,21 @@ impl Supervisor {
         let job = &launch.order.job;
         let (library, is_watched, earlier_hang) =
             (job.library.clone(), job.is_watched, job.earlier_hang.clone());
-        let child =
-            launcher.spawn(launch).map_err(|error| Failure::NotStarted(os::explain(&error)))?;
+        let is_memory_limited = launch.is_memory_limited;
+        let child = launcher.spawn(launch).map_err(|error| {
+            #[cfg(unix)]
+            if let Some(obstacle) = super::obstacles::behind(&error) {
+                return Failure::Hindered(obstacle);
+            }
+            Failure::NotStarted(error.to_string())
+        })?;
         deadline.advance();
         Ok(Self {
             child,
             library,
             is_watched,
             earlier_hang,
+            is_memory_limited,
             decoder: Decoder::default(),
             transcript: Transcript::default(),
             output: Capture::default(),
@@ -161,8 +172,9 @@ impl Supervisor {
 
     /// `exit` is how the process that we started ended, which on Unix is the warden.
     fn conclude(&mut self, exit: Option<Ending>, now: Duration) -> Result<Run, Failure> {
-        let Transcript { mut run, step, finished, ended, failure, directories, .. } =
-            std::mem::take(&mut self.transcript);
+        let Transcript {
+            mut run, step, finished, ended, mut failure, obstacle, directories, ..
+        } = std::mem::take(&mut self.transcript);
         run.output = std::mem::take(&mut self.output).lines();
         run.elapsed = now - self.started;
         if self.is_watched && run.trace.is_none() {
@@ -185,6 +197,13 @@ impl Supervisor {
         let ending = stopped_for.or(own_ending).expect("the child has ended or was stopped");
         log::info!("{}: {ending:?} after {:.0?}", self.library, run.elapsed);
 
+        if let Some(obstacle) = obstacle {
+            return Err(Failure::Hindered(obstacle));
+        }
+        // Under a limit, the driver has taken the memory, and would have left a program none either.
+        if self.is_memory_limited && failure.as_deref() == Some(OUT_OF_MEMORY) {
+            failure = None;
+        }
         let step = match (step, failure) {
             (None, Some(reason)) => return Err(Failure::NotStarted(printable(reason))),
             (Some(step), Some(reason)) => {
@@ -193,7 +212,7 @@ impl Supervisor {
             }
             (None, None) if matches!(ending, Ending::OutOfTime(_)) => Step::loading(),
             (None, None) => {
-                return Err(Failure::NotStarted(format!("{ending:?}: {}", run.output.join("; "))));
+                return Err(Failure::Died(ending, run.output.join("; ")));
             }
             (Some(_), None) if is_warden_lost => {
                 return Err(Failure::Own(format!("that was ended from outside: {ending:?}")));
@@ -236,6 +255,10 @@ impl std::fmt::Display for Failure {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
             Self::NotStarted(reason) => write!(f, "cannot start a child process: {reason}"),
+            Self::Hindered(obstacle) => write!(f, "cannot start a child process: {obstacle}"),
+            Self::Died(ending, words) => {
+                write!(f, "cannot start a child process: {ending:?}: {words}")
+            }
             Self::Own(how) => write!(f, "diag itself, not a driver, failed in a child {how}"),
         }
     }

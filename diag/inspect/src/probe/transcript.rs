@@ -1,8 +1,8 @@
 //! Turning the bytes that a child sends into messages, and those into a `Run`.
 
 use crate::protocol::Message;
-use picocl_diag_model::OsText;
 use picocl_diag_model::run::{Device, Ending, Outcome, Run, Step, TestState};
+use picocl_diag_model::{Obstacle, OsText};
 
 /// The longest message.
 const MESSAGE_LIMIT: usize = 64 << 20;
@@ -42,6 +42,8 @@ pub struct Transcript {
     pub ended: Option<Ending>,
     /// Why `diag`'s own code gave up.
     pub failure: Option<String>,
+    /// What kept the warden from starting the probe.
+    pub obstacle: Option<Obstacle>,
     /// The directories that the warden made.
     pub directories: Vec<OsText>,
     /// The index of the device that results belong to.
@@ -82,6 +84,7 @@ impl Transcript {
             Message::Finished => self.finished = true,
             Message::Ended(ending) => self.ended = Some(ending),
             Message::Failed(reason) => self.failure = Some(reason),
+            Message::Hindered(obstacle) => self.obstacle = Some(obstacle),
             Message::Made(directory) => self.directories.push(directory),
         }
         Some(())

@@ -8,9 +8,11 @@ use crate::os::{ending, own_path};
 use crate::protocol::CHILD_FLAG;
 use picocl_diag_model::run::Ending;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::fs::{OFlags, fcntl_setfl};
 use std::collections::VecDeque;
+use std::fs::File;
 use std::io::{self, ErrorKind, PipeReader, Read, Write};
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -30,7 +32,7 @@ pub struct Child {
     /// The part of the order that the socket has not taken yet.
     unsent: VecDeque<u8>,
     /// `None` once it has closed, as is `output`.
-    socket: Option<UnixStream>,
+    socket: Option<File>,
     output: Option<PipeReader>,
     has_spoken: bool,
 }
@@ -39,24 +41,32 @@ impl Launcher {
     /// Starts a child.
     pub fn spawn(&self, launch: Launch) -> io::Result<Child> {
         keep_exit_statuses();
-        let Launch { order, variables, runner: mut words } = launch;
+        let Launch { order, variables, runner: mut words, .. } = launch;
         let is_emulated = !words.is_empty();
         words.extend([own_path()?.into(), CHILD_FLAG.into()]);
         let (socket, theirs) = UnixStream::pair()?;
         let (output, printing) = io::pipe()?;
-        socket.set_nonblocking(true)?;
-        rustix::io::ioctl_fionbio(&output, true)?;
+        // As a file, it needs none of the calls that a filter against networking denies.
+        let socket = File::from(OwnedFd::from(socket));
+        fcntl_setfl(&socket, OFlags::NONBLOCK)?;
+        fcntl_setfl(&output, OFlags::NONBLOCK)?;
 
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).env_clear().envs(&variables);
         command.stdin(OwnedFd::from(theirs)).stdout(printing.try_clone()?).stderr(printing);
+        // Outside our group, Ctrl-C does not kill the warden before it has cleaned up.
+        let leave_group = || {
+            let _ = rustix::process::setpgid(None, None);
+            Ok(())
+        };
+        // SAFETY: the closure must be async-signal-safe, and makes one system call.
+        unsafe { command.pre_exec(leave_group) };
         super::limits::set_at_start(&mut command, &order.job.limits);
         if !is_emulated {
             start_from_own_file(&mut command, &variables)?;
         }
         let unsent = (serde_json::to_string(&order)? + "\n").into_bytes().into();
-        // Outside our group, Ctrl-C does not kill the warden before it has cleaned up.
-        let process = command.process_group(0).spawn()?;
+        let process = command.spawn()?;
         let mut child = Child {
             process,
             unsent,
@@ -73,8 +83,11 @@ impl Child {
     /// Asks for the probe and all its descendants to be killed.
     pub fn stop(&mut self) {
         self.unsent.clear();
-        if let Some(socket) = &self.socket {
-            let _ = socket.shutdown(std::net::Shutdown::Write);
+        let Some(socket) = &self.socket else { return };
+        // SAFETY: the descriptor must be ours and open, and is.
+        if unsafe { libc::shutdown(socket.as_raw_fd(), libc::SHUT_WR) } != 0 {
+            // Closing it tells the warden as well, though its last words are lost.
+            self.socket = None;
         }
     }
 
@@ -137,6 +150,11 @@ pub fn wait<'c>(children: impl Iterator<Item = &'c Child>, longest: Duration) ->
     }
     match poll(&mut streams, Timespec::try_from(longest).ok().as_ref()) {
         Ok(_) | Err(rustix::io::Errno::INTR) => Ok(()),
+        // Where a filter denies the call, the streams are looked at in turn.
+        Err(rustix::io::Errno::PERM | rustix::io::Errno::NOSYS) => {
+            std::thread::sleep(longest.min(Duration::from_millis(1)));
+            Ok(())
+        }
         Err(error) => Err(error.into()),
     }
 }
@@ -149,7 +167,6 @@ pub fn wait<'c>(children: impl Iterator<Item = &'c Child>, longest: Duration) ->
 #[cfg(any(target_os = "linux", target_os = "android"))]
 fn start_from_own_file(command: &mut Command, variables: &Variables) -> io::Result<()> {
     use std::ffi::{CString, OsStr};
-    use std::os::fd::AsRawFd;
 
     let file = crate::os::own_file()?;
     let words = [command.get_program()].into_iter().chain(command.get_args());

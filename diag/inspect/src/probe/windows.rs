@@ -57,7 +57,7 @@ pub struct Child {
 impl Launcher {
     /// Starts a child.
     pub fn spawn(&self, launch: Launch) -> io::Result<Child> {
-        let Launch { order, mut variables } = launch;
+        let Launch { order, mut variables, .. } = launch;
         let session = match self.session.get() {
             Some(session) => session,
             None => {

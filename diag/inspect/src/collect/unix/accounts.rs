@@ -2,7 +2,10 @@
 
 use super::root::Root;
 use nix::unistd::{self, Gid};
+use picocl_diag_model::Subject;
+use picocl_diag_model::subject::Resource;
 use picocl_diag_model::text::printable;
+use std::os::unix::fs::MetadataExt;
 
 pub struct Group {
     pub name: String,
@@ -40,4 +43,21 @@ fn row(root: &Root, file: &str, id: u32) -> Option<Vec<String>> {
     let text = root.text(file)?;
     let mut rows = text.lines().map(|line| line.split(':').map(String::from).collect::<Vec<_>>());
     rows.find(|row| row.get(2) == Some(&id.to_string()))
+}
+
+/// How many more processes and threads the subject's account may have, if that could run short.
+pub fn free_tasks(root: &Root, subject: &Subject) -> Option<u64> {
+    /// Under a higher limit, counting would cost more than it could save.
+    const PLENTY: u64 = 1 << 14;
+    let most = subject.limits.get(&Resource::Tasks).filter(|limit| limit.soft < PLENTY)?.soft;
+    let mut used = 0;
+    for process in root.glob("/proc/[0-9]*") {
+        if let Ok(threads) = root.metadata(process.join("task"))
+            && threads.uid() == subject.account.user
+        {
+            // A directory has two links more than it has directories in it.
+            used += threads.nlink().saturating_sub(2);
+        }
+    }
+    Some(most.saturating_sub(used))
 }

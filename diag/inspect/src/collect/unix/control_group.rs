@@ -30,6 +30,15 @@ impl<'a> Groups<'a> {
         self.tightest("pids", "pids.max").or_else(|| self.tightest("", "pids.max"))
     }
 
+    /// How many of those it does not have yet.
+    pub fn free_tasks(&self) -> Option<u64> {
+        let free = |group: PathBuf| {
+            let used = self.number(&group, "pids.current").unwrap_or(0);
+            Some(self.number(&group, "pids.max")?.saturating_sub(used))
+        };
+        self.directories("pids").chain(self.directories("")).filter_map(free).min()
+    }
+
     /// The most memory that it may use.
     pub fn most_memory(&self) -> Option<u64> {
         self.tightest("memory", "memory.limit_in_bytes").or_else(|| self.tightest("", "memory.max"))
@@ -67,12 +76,18 @@ impl<'a> Groups<'a> {
 
     /// The lowest number in this file of the subject's group and those above it.
     fn tightest(&self, controller: &str, file: &str) -> Option<u64> {
+        self.directories(controller).filter_map(|group| self.number(&group, file)).min()
+    }
+
+    /// The directories of the subject's group and of those above it.
+    fn directories(&self, controller: &str) -> impl Iterator<Item = PathBuf> {
         let group = self.group(controller).unwrap_or_default().trim_start_matches('/');
-        let limit_of = |group: &Path| {
-            let path = PathBuf::from(MOUNT).join(controller).join(group).join(file);
-            self.root.text(path)?.trim().parse().ok()
-        };
-        Path::new(group).ancestors().filter_map(limit_of).filter(|&most| most < UNLIMITED).min()
+        let top = Path::new(MOUNT).join(controller);
+        Path::new(group).ancestors().map(move |group| top.join(group))
+    }
+
+    fn number(&self, group: &Path, file: &str) -> Option<u64> {
+        self.root.text(group.join(file))?.parse().ok().filter(|&number| number < UNLIMITED)
     }
 }
 

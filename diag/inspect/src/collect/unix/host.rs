@@ -25,12 +25,13 @@ pub fn read(root: &Root) -> Host {
         word_size: usize::BITS as u8,
         ..Host::default()
     };
-    if !root.is_image() {
-        let system = rustix::system::uname();
-        host.name = printable(system.nodename().to_bytes());
-        host.kernel = printable(system.release().to_bytes());
+    if !root.is_image()
+        && let Ok(system) = nix::sys::utsname::uname()
+    {
+        host.name = printable(system.nodename().as_encoded_bytes());
+        host.kernel = printable(system.release().as_encoded_bytes());
         if host.system.is_empty() {
-            host.system = printable(system.sysname().to_bytes());
+            host.system = printable(system.sysname().as_encoded_bytes());
         }
     }
     host

@@ -27,7 +27,7 @@ mod surroundings;
 
 pub use footing::{add_footing, is_public};
 
-use super::Depth;
+use super::{Depth, SharedRoom};
 use anyhow::Result;
 use linker::{Asker, Linker};
 use picocl_diag_model::facts::{Facts, Library, Loader};
@@ -56,6 +56,9 @@ pub fn read(
         return Ok((subject, facts));
     }
     surroundings::read(&root, environment, knowledge, &mut facts.surroundings);
+    if depth == Depth::Surroundings {
+        return Ok((subject, facts));
+    }
     let linker = Linker::new(&root, environment, knowledge, depth)?;
     facts.host.architecture = linker.target.to_string();
     facts.host.word_size = linker.target.word_size();
@@ -76,9 +79,12 @@ pub fn read(
     Ok((subject, facts))
 }
 
-/// The most processes and threads that this process's control group may have.
-pub fn group_tasks() -> Option<u64> {
-    control_group::Groups::read(&Root::new(None, "/".into()).ok()?).most_tasks()
+/// What the subject's control group and its account's limit leave for children.
+pub fn shared_room(subject: &Subject) -> SharedRoom {
+    let Ok(root) = Root::new(None, "/".into()) else { return SharedRoom::default() };
+    let groups = control_group::Groups::read(&root);
+    let tasks = groups.free_tasks().into_iter().chain(accounts::free_tasks(&root, subject)).min();
+    SharedRoom { tasks, memory: groups.most_memory() }
 }
 
 /// An image has its own name for the account, and none of the subject's variables or limits.

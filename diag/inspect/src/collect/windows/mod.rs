@@ -51,8 +51,8 @@ pub fn read(
 pub fn add_footing(_: &Subject, _: &mut Facts, _: &[OsText]) {}
 
 /// Windows has no control groups.
-pub fn group_tasks() -> Option<u64> {
-    None
+pub fn shared_room(_: &Subject) -> super::SharedRoom {
+    super::SharedRoom::default()
 }
 
 /// The registrations of drivers, in the loader's order.

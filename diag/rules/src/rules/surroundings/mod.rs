@@ -2,5 +2,6 @@
 
 pub mod env_breaks_driver;
 pub mod file_unreachable;
+mod hindered;
 pub mod resource_limit;
 pub mod sandbox_denied;

@@ -113,6 +113,7 @@ fn resources(cure: &[Change]) -> impl Iterator<Item = (Resource, Option<u64>)> {
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let mut candidates = clues::candidates(case, Kind::FullDisk);
+    candidates.extend(super::hindered::by_limit(case));
     for failure in failure::all(case) {
         if let Search::Cured(cure) = search(case, &failure) {
             candidates.push(proven(case, &failure, &cure));

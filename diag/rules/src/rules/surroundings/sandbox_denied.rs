@@ -20,5 +20,7 @@ fn experiments(case: &Case<'_>) -> Vec<Experiment> {
 }
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
-    clues::candidates(case, Kind::Call)
+    let mut candidates = clues::candidates(case, Kind::Call);
+    candidates.extend(super::hindered::by_filter(case));
+    candidates
 }

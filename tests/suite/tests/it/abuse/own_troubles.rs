@@ -39,7 +39,7 @@ fn a_filter_that_denies_clone3_changes_nothing() {
 
 #[test]
 #[ignore = "needs root"]
-fn three_processes_are_enough_and_fewer_get_a_clear_refusal_as_root() {
+fn three_processes_are_enough_and_fewer_are_a_finding_as_root() {
     let mut machine = Machine::new();
     for name in ["a", "b", "c"] {
         machine.fake(name, json!({}));
@@ -57,8 +57,7 @@ fn three_processes_are_enough_and_fewer_get_a_clear_refusal_as_root() {
         if limit == 3 {
             assert_eq!(outcome.expect(0, &[]).statuses("lib"), ["pass"; 3]);
         } else {
-            assert_eq!(outcome.status, 2, "{}", outcome.log);
-            assert!(outcome.log.contains("ulimit -u"), "{}", outcome.log);
+            outcome.only(1, "error resource-limit", "ulimit -u", &[]);
         }
         assert_nothing_left(&machine, &format!("a limit of {limit}"));
     }

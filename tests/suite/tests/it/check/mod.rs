@@ -1,6 +1,7 @@
 //! `diag check`.
 
 mod command_line;
+mod conditions;
 mod drivers;
 mod environment;
 mod hardware;
