@@ -23,6 +23,9 @@ const NEEDED: &[Call] = &[
     ("dup2", libc::SYS_dup2, -1),
     #[cfg(target_arch = "aarch64")]
     ("dup3", libc::SYS_dup3, -1),
+    // The standard library learns through this whether a program has started.
+    #[cfg(target_pointer_width = "64")]
+    ("recvfrom", libc::SYS_recvfrom, -1),
     ("chdir", libc::SYS_chdir, 0),
     // No process has this ID.
     #[cfg(target_pointer_width = "64")]

@@ -46,7 +46,7 @@ impl Launcher {
         words.extend([own_path()?.into(), CHILD_FLAG.into()]);
         let (socket, theirs) = UnixStream::pair()?;
         let (output, printing) = io::pipe()?;
-        // As a file, it needs none of the calls that a filter against networking denies.
+        // As a file, it is written with a call that no filter against networking denies.
         let socket = File::from(OwnedFd::from(socket));
         fcntl_setfl(&socket, OFlags::NONBLOCK)?;
         fcntl_setfl(&output, OFlags::NONBLOCK)?;

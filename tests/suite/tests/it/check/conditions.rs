@@ -97,12 +97,11 @@ fn private_devices_are_named_and_undone_in_the_unit() {
 #[test]
 fn a_polaris_gpu_gets_the_variable_that_it_needs() {
     let with_device = |device| {
-        let mut machine = with_gpu(AMD, device, Some("amdgpu"), &["kfd"]);
+        let mut machine = with_gpu(AMD, device, Some("amdgpu"), &["kfd", "dri/renderD128"]);
         let mut script = serving(AMD);
         script["needs_variable"] = json!(["ROC_ENABLE_PRE_VEGA", "1"]);
         machine.fake("amdocl64", script);
         machine.write("lib/libamd_comgr.so.2", "");
-        machine.sandbox(["--dir", "/dev/dri"]);
         machine
     };
     let mut machine = with_device(0x67DF);
@@ -131,8 +130,7 @@ fn a_driver_that_needs_a_newer_libstdcxx() {
         assert!(!cxx_program_works(&machine));
         if !is_alone {
             machine.register("a-pocl", real::pocl());
-            machine.register("a-rusticl", real::rusticl());
-            machine.set("RUSTICL_ENABLE", "llvmpipe");
+            machine.register("a-oclgrind", real::oclgrind());
         }
         let finding =
             machine.check().only(1, "error dependency-incompatible", "libintelocl.so", &[]);
@@ -252,24 +250,36 @@ fn check_without(call: &str) -> Outcome {
                 BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
             };
             struct sock_fprog filter = { 4, rules };
+            alarm(120);
             prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
             return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) || execv(words[1], words + 1);
         }";
     let mut compiler = Command::new("cc");
     compiler.arg(machine.write("deny.c", source)).arg(format!("-DCALL=SYS_{call}"));
     run(compiler.arg("-o").arg(machine.path("deny")));
-    let mut command = machine.in_container().command(machine.installed("deny"));
+    machine.in_container();
+    let mut command = machine.command(machine.installed("deny"));
     Outcome::new(command.arg(artifact("diag")).args(["--format", "json"]))
 }
 
 #[test]
 fn diag_does_without_the_calls_that_it_can_and_names_the_others() {
-    let dispensable = "clone3 execveat ioctl ppoll prctl prlimit64 recvfrom sendto setpgid setsid \
+    let dispensable = "clone3 execveat ioctl ppoll prctl prlimit64 sendto setpgid setsid \
         shutdown getpid getppid geteuid getegid uname";
     for call in dispensable.split(' ') {
         assert_eq!(check_without(call).expect(0, &[]).statuses("liba"), ["pass"], "{call}");
     }
-    for call in ["clone", "socketpair", "pipe2", "fcntl", "lseek", "getdents64", "chdir", "wait4"] {
+    for call in [
+        "clone",
+        "socketpair",
+        "recvfrom",
+        "pipe2",
+        "fcntl",
+        "lseek",
+        "getdents64",
+        "chdir",
+        "wait4",
+    ] {
         check_without(call).only(1, "error sandbox-denied", call, &["EPERM", "container"]);
     }
 }
