@@ -259,8 +259,8 @@ pub fn error_name(error: i32) -> &'static str {
 pub fn is_library(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let is_version = |rest: &str| {
-        rest.strip_prefix('.')
-            .is_some_and(|it| it.starts_with(|first: char| first.is_ascii_digit()))
+        let is_number = |part: &str| part.starts_with(|first: char| first.is_ascii_digit());
+        rest.strip_prefix('.').is_some_and(|version| version.split('.').all(is_number))
     };
     name.rsplit_once(".so").is_some_and(|(_, rest)| rest.is_empty() || is_version(rest))
 }
@@ -321,7 +321,7 @@ mod tests {
         for name in ["/a/libm.so", "libm.so.6", "libLLVM.so.19.1", "libx.so.1debian", "pipe.so"] {
             assert!(is_library(name.as_ref()), "{name}");
         }
-        for name in ["/etc/ld.so.cache", "a.sock", "libm.a", "/a.so/b"] {
+        for name in ["/etc/ld.so.cache", "a.sock", "libm.a", "/a.so/b", "libm.so.6.json"] {
             assert!(!is_library(name.as_ref()), "{name}");
         }
     }

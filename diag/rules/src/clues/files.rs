@@ -10,6 +10,8 @@ use picocl_diag_model::OsText;
 use picocl_diag_model::run::{FileKind, FileTrouble, Outcome, Problem};
 use picocl_diag_model::variables::HOME;
 
+const SHARED_NODES: &str = "/dev/dri";
+
 /// A shorter name turns up in messages by chance.
 const SHORTEST_TELLING_NAME: usize = 4;
 
@@ -23,6 +25,8 @@ pub fn weigh(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weig
         }
         Problem::Missing { .. } => weigh_absence(case, watched, file),
         Problem::Empty => weigh_absence(case, watched, file).max(Weight::Slight),
+        // All vendors' nodes lie there, so a driver asks each whether it is one of its own.
+        Problem::Failed(_) if file.path.is_within(&SHARED_NODES.into()) => Weight::Slight,
         Problem::Denied(_)
         | Problem::Forbidden(_)
         | Problem::NotWritable(_)

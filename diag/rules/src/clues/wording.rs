@@ -77,8 +77,12 @@ pub fn candidates<'c>(case: &'c Case<'_>, kind: Kind) -> Vec<Candidate<'c>> {
         if is_suspected {
             candidate = candidate.certainty(Certainty::Suspected);
         }
-        let others =
-            clues.iter().filter(|(other, _)| other.position() != clue.position()).take(MOST_OTHERS);
+        // Where the cause is in doubt, even slight clues may help the reader.
+        let least = if is_suspected { Weight::Slight } else { Weight::Likely };
+        let others = clues
+            .iter()
+            .filter(|(other, weight)| other.position() != clue.position() && *weight >= least)
+            .take(MOST_OTHERS);
         candidates.push(candidate.evidence(others.map(|(other, _)| format!("also, {other}"))));
     }
     candidates
