@@ -97,7 +97,7 @@ fn private_devices_are_named_and_undone_in_the_unit() {
 #[test]
 fn a_polaris_gpu_gets_the_variable_that_it_needs() {
     let with_device = |device| {
-        let mut machine = with_gpu(AMD, device, Some("amdgpu"), &["kfd", "dri/renderD128"]);
+        let machine = with_gpu(AMD, device, Some("amdgpu"), &["kfd", "dri/renderD128"]);
         let mut script = serving(AMD);
         script["needs_variable"] = json!(["ROC_ENABLE_PRE_VEGA", "1"]);
         machine.fake("amdocl64", script);
