@@ -92,7 +92,7 @@ fn walk(
             let (name, path) = (directory.join(entry.file_name()), entry.path());
             let Ok(kind) = entry.file_type() else { continue };
             if kind.is_dir() && name.components().count() < deepest {
-                if !found.closed.as_ref().is_some_and(|closed| !closed.is_readable) {
+                if found.closed.as_ref().is_none_or(|closed| closed.is_readable) {
                     found.closed = worse(found.closed.take(), closed_within(&path, subject));
                 }
                 let changed = entry.metadata().map_or((0, 0), |it| (it.mtime(), it.mtime_nsec()));
