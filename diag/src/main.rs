@@ -10,3 +10,12 @@ fn main() -> std::process::ExitCode {
 #[allow(unsafe_code)]
 #[link(name = "gcc_eh", kind = "static", modifiers = "-bundle,+whole-archive")]
 unsafe extern "C" {}
+
+/// Stands in for the progress bar's one call into the system's `libm`; see `build.rs`.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[allow(unsafe_code)]
+// SAFETY: no other symbol may have this name, which only the linker's `--wrap` uses.
+#[unsafe(no_mangle)]
+extern "C" fn __wrap_pow(base: f64, power: f64) -> f64 {
+    libm::pow(base, power)
+}

@@ -10,6 +10,9 @@ use picocl_diag_model::experiment::{Change, Experiment};
 /// How many parts the changes are divided into in one round. The parts are tried side by side.
 const PARTS: usize = 4;
 
+/// A longer list of changes is a search that was cut short, and names no cause.
+const MOST_IN_A_CURE: usize = 8;
+
 /// How far a search has come.
 pub enum Search {
     /// It needs these experiments next.
@@ -82,4 +85,17 @@ impl Search {
             Self::Cured(_) | Self::Fruitless => Vec::new(),
         }
     }
+}
+
+/// The fewest of `changes` with which a recorded trial cured the failure. Unlike [`search`], it needs
+/// no other trial, so it also serves evidence that is anonymous or that another release gathered.
+pub fn smallest(case: &Case<'_>, failure: &Failure<'_>, changes: &[Change]) -> Option<Vec<Change>> {
+    let is_cure = |experiment: &&Experiment| {
+        (1..=MOST_IN_A_CURE).contains(&experiment.changes.len())
+            && experiment.changes.iter().all(|change| changes.contains(change))
+            && **experiment == failure.with(experiment.changes.clone())
+            && failure.is_cured_by(case, experiment) == Some(true)
+    };
+    let cures = case.trials.iter().map(|trial| &trial.experiment).filter(is_cure);
+    cures.min_by_key(|cure| cure.changes.len()).map(|cure| cure.changes.clone())
 }

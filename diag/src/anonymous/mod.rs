@@ -5,6 +5,7 @@ mod strings;
 
 use crate::redact::Redactor;
 use anyhow::{Result, ensure};
+use picocl_diag_model::action::Action;
 use picocl_diag_model::experiment::Change;
 use picocl_diag_model::facts::Binding;
 use picocl_diag_model::finding::{Certainty, Severity};
@@ -151,15 +152,28 @@ fn products(evidence: &Evidence) -> Vec<&String> {
     names
 }
 
-/// Drops the variables whose values were not kept, unless an experiment changed them. Their names
-/// alone can tell of a person, an employer or a project.
+/// Drops the variables whose values were not kept, with the experiments that changed them, unless a
+/// fix changes them. Their names alone can tell of a person, an employer or a project.
 fn drop_unknown_variables(evidence: &mut Evidence) {
-    let mut tried = HashSet::new();
-    for change in evidence.trials.iter().flat_map(|trial| &trial.experiment.changes) {
-        if let Change::Variable(name, _) | Change::FreshDirectory(name) = change {
-            tried.insert(name.as_str());
+    let findings = picocl_diag_rules::judge(evidence).findings;
+    let mut blamed = HashSet::new();
+    for action in findings.iter().flat_map(|finding| &finding.actions) {
+        if let Action::Set(name, _) = action {
+            blamed.insert(name.as_str());
         }
     }
-    let variables = &mut evidence.subject.environment.0;
-    variables.retain(|name, value| value.is_some() || tried.contains(name.as_str()));
+    let mut dropped = HashSet::new();
+    evidence.subject.environment.0.retain(|name, value| {
+        let is_kept = value.is_some() || blamed.contains(name.as_str());
+        if !is_kept {
+            dropped.insert(name.as_str().to_owned());
+        }
+        is_kept
+    });
+    let unsets_dropped =
+        |change: &Change| matches!(change, Change::Variable(name, None) if dropped.contains(name));
+    evidence.trials.retain(|trial| !trial.experiment.changes.iter().any(unsets_dropped));
+    for trace in evidence.trials.iter_mut().filter_map(|trial| trial.run.trace.as_mut()) {
+        trace.mentioned_variables.retain(|name| !dropped.contains(name));
+    }
 }

@@ -17,9 +17,9 @@ use std::sync::LazyLock;
 
 /// Makes an access check count our capabilities, as opening the file would. Android cannot.
 #[cfg(not(target_os = "android"))]
-pub const AS_EFFECTIVE_USER: rustix::fs::AtFlags = rustix::fs::AtFlags::EACCESS;
+const AS_EFFECTIVE_USER: rustix::fs::AtFlags = rustix::fs::AtFlags::EACCESS;
 #[cfg(target_os = "android")]
-pub const AS_EFFECTIVE_USER: rustix::fs::AtFlags = rustix::fs::AtFlags::empty();
+const AS_EFFECTIVE_USER: rustix::fs::AtFlags = rustix::fs::AtFlags::empty();
 
 /// Each resource, and the kernel's name for it.
 pub const RESOURCES: [(Resource, Rlimit); 8] = [
@@ -98,7 +98,7 @@ pub fn why_unusable(directory: &Path) -> Option<String> {
         return Some(format!("{name} is not a directory"));
     }
     let wanted = Access::WRITE_OK | Access::EXEC_OK;
-    if let Err(error) = fs::accessat(fs::CWD, nearest, wanted, AS_EFFECTIVE_USER) {
+    if let Err(error) = access(nearest, wanted) {
         return Some(format!("{name} is not writable: {}", io::Error::from(error)));
     }
     let volume = fs::statvfs(nearest).ok()?;
@@ -108,4 +108,13 @@ pub fn why_unusable(directory: &Path) -> Option<String> {
     }
     let is_full = volume.f_blocks > 0 && volume.f_bavail == 0;
     is_full.then(|| format!("{name} is full"))
+}
+
+/// Whether this process may use a file in this way. Old filters deny the newer call, which would
+/// make every file look closed.
+pub fn access(path: &Path, wanted: Access) -> rustix::io::Result<()> {
+    match fs::accessat(fs::CWD, path, wanted, AS_EFFECTIVE_USER) {
+        Err(rustix::io::Errno::PERM) => fs::access(path, wanted),
+        answer => answer,
+    }
 }

@@ -78,7 +78,7 @@ pub struct Absence {
     /// Whether `ld.so.conf` lists that file's directory, so that only the cache is out of date.
     pub stale_cache: bool,
     /// Where an installed package should have it, and which package.
-    pub packaged: Option<(OsText, Owner)>,
+    pub packaged: Option<Box<(OsText, Owner)>>,
 }
 
 /// An installed package.
@@ -105,7 +105,7 @@ pub struct Clash {
     pub shadowed: Option<OsText>,
     /// The package that holds the copy, if the copy is damaged.
     #[serde(default)]
-    pub owner: Option<Owner>,
+    pub owner: Option<Box<Owner>>,
 }
 
 /// The file or directory whose permissions keep the subject out.
@@ -149,7 +149,7 @@ impl std::fmt::Display for Defect {
             Self::Damaged(reason) => f.write_str(reason),
             Self::Foreign { built_for, .. } => write!(f, "it is built for {built_for}"),
             Self::Needs(missing) => {
-                let name = |absence: &Absence| match &absence.packaged {
+                let name = |absence: &Absence| match absence.packaged.as_deref() {
                     Some((path, _)) => format!("{} ({path})", absence.name),
                     None => absence.name.to_string(),
                 };

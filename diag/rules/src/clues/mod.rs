@@ -11,7 +11,7 @@ pub use wording::{Kind, candidates, experiments};
 
 use crate::case::Case;
 use crate::failure::{Failure, failed_call};
-use crate::knowledge::system::DISPENSABLE_CALLS;
+use crate::knowledge::system::{DISPENSABLE_CALLS, NEWER_CALLS};
 use picocl_diag_model::run::{FailedCall, FileTrouble, Lack, Outcome, Phase, Run, Step, Trace};
 
 /// A run that fails within this many system calls of something has failed straight after it.
@@ -66,7 +66,10 @@ impl<'c> Watched<'c> {
         let calls = self.trace.calls.iter().map(|it| (Clue::Call(it), self.weigh_denial(case, it)));
         let mut clues: Vec<_> = files.chain(calls).collect();
         clues.retain(|(clue, weight)| {
-            *weight > Weight::None && clue.position() <= *self.failing.end()
+            // A call's position is that of its last denial, which may come in the clearing up.
+            let is_in_time =
+                matches!(clue, Clue::Call(_)) || clue.position() <= *self.failing.end();
+            *weight > Weight::None && is_in_time
         });
         clues.sort_by_key(|(clue, weight)| std::cmp::Reverse((*weight, clue.position())));
         clues
@@ -101,8 +104,9 @@ impl<'c> Watched<'c> {
             Lack::ExecutableMemory if is_close => Weight::Sure,
             Lack::ExecutableMemory => Weight::Likely,
             Lack::Permission if !case.facts.surroundings.has_call_filter => Weight::None,
-            // `ENOSYS` is how a filter asks the C library to use an older call.
-            Lack::Permission if call.name == "clone3" && call.error == "ENOSYS" => Weight::None,
+            Lack::Permission if NEWER_CALLS.has(&call.name) && call.error == "ENOSYS" => {
+                Weight::None
+            }
             Lack::Permission if call.also_succeeded || DISPENSABLE_CALLS.has(&call.name) => {
                 let is_last = self.is_just_before(call.position) && self.gave_up_in_order();
                 if is_last { Weight::Likely } else { Weight::Slight }

@@ -94,7 +94,6 @@ pub const DISPENSABLE_CALLS: List = List {
         "arch_prctl",
         "prlimit64",
         "statx",
-        "faccessat2",
         "close_range",
         "io_uring_setup",
         "perf_event_open",
@@ -103,6 +102,10 @@ pub const DISPENSABLE_CALLS: List = List {
     ],
     source: "Docker's default seccomp profile, and glibc's fallbacks",
 };
+
+/// The system calls for which the C library has an older one, if they give `ENOSYS` and only then.
+pub const NEWER_CALLS: List =
+    List { names: &["clone3", "faccessat2"], source: "glibc's fallbacks" };
 
 /// The variables that shells and logins set, and that are seldom why a driver fails.
 pub const ORDINARY_VARIABLES: List = List {
@@ -143,6 +146,7 @@ pub const ALL: &[List] = &[
     ALWAYS_PRESENT,
     SETTINGS_ENDINGS,
     DISPENSABLE_CALLS,
+    NEWER_CALLS,
     ORDINARY_VARIABLES,
     VITAL_VARIABLES,
 ];

@@ -3,7 +3,7 @@
 
 use super::elf;
 use super::root::Root;
-use crate::os::{AS_EFFECTIVE_USER, why_unusable};
+use crate::os::{access, why_unusable};
 use glob::{MatchOptions, Pattern};
 use picocl_diag_model::facts::{ClosedDirectory, SpoiledCache};
 use picocl_diag_model::knowledge::{Cache, Knowledge};
@@ -114,8 +114,8 @@ fn worse(first: Option<ClosedDirectory>, next: Option<ClosedDirectory>) -> Optio
     }
 }
 
-fn allows(path: &Path, access: Access) -> bool {
-    rustix::fs::accessat(rustix::fs::CWD, path, access, AS_EFFECTIVE_USER).is_ok()
+fn allows(path: &Path, wanted: Access) -> bool {
+    access(path, wanted).is_ok()
 }
 
 /// As [`closed`], but quick for a directory on a volume that has been looked at already.
@@ -130,12 +130,8 @@ fn closed_within(directory: &Path, subject: &Subject) -> Option<ClosedDirectory>
 fn closed(directory: &Path, subject: &Subject) -> Option<ClosedDirectory> {
     let reason = why_unusable(directory)?;
     let kind = directory.metadata().ok()?;
-    let is_for_mode = rustix::fs::accessat(
-        rustix::fs::CWD,
-        directory,
-        Access::WRITE_OK | Access::EXEC_OK,
-        AS_EFFECTIVE_USER,
-    ) == Err(rustix::io::Errno::ACCESS);
+    let is_for_mode =
+        access(directory, Access::WRITE_OK | Access::EXEC_OK) == Err(rustix::io::Errno::ACCESS);
     Some(ClosedDirectory {
         path: directory.into(),
         reason,

@@ -112,7 +112,12 @@ impl Walk<'_> {
                             .hits(name, &asker)
                             .find(good)
                             .map(|other| other.path.into()),
-                        owner: hit.file.is_err().then(|| self.owner(&hit.path)).flatten(),
+                        owner: hit
+                            .file
+                            .is_err()
+                            .then(|| self.owner(&hit.path))
+                            .flatten()
+                            .map(Box::new),
                         file: hit.path.into(),
                     }));
                 }
@@ -133,7 +138,8 @@ impl Walk<'_> {
             let mut named = listings.iter().filter(|it| it.path.ends_with(name));
             let lost = named.find(|listing| !root.exists(&listing.path));
             // What is listed may be a link that is still there, and has lost its target.
-            absence.packaged = lost.map(|it| (root.trace(&it.path).end.into(), it.owner.clone()));
+            absence.packaged =
+                lost.map(|it| Box::new((root.trace(&it.path).end.into(), it.owner.clone())));
         }
         Err(Defect::Needs(missing))
     }

@@ -2,7 +2,7 @@
 
 use super::accounts;
 use super::root::Root;
-use crate::os::AS_EFFECTIVE_USER;
+use crate::os;
 use picocl_diag_model::facts::Access;
 use picocl_diag_model::subject::Account;
 use rustix::fs;
@@ -27,7 +27,7 @@ pub fn access(root: &Root, account: &Account, node: &Path) -> Access {
     let group = || accounts::group(root, file.gid(), &account.name);
 
     let wanted = fs::Access::READ_OK | fs::Access::WRITE_OK;
-    match fs::accessat(fs::CWD, &located, wanted, AS_EFFECTIVE_USER) {
+    match os::access(&located, wanted) {
         Ok(()) if !mode_explains_access => match group() {
             Some(group) => Access::ThroughAcl(group.name),
             None => Access::Granted,

@@ -25,7 +25,8 @@ Unset the variable where the program runs, or correct its value.",
 /// The most variables that are tried alone because a loaded library holds their name.
 const MOST_LIKELY: usize = 6;
 
-fn search(case: &Case<'_>, failure: &Failure<'_>) -> Search {
+/// The changes that take all of the subject's own settings away.
+fn changes(case: &Case<'_>) -> Vec<Change> {
     // The variables that say where things are have rules of their own, and no driver works without them.
     let is_needed = |name: &str| {
         KNOWLEDGE.variables.iter().any(|known| known.name == name)
@@ -35,14 +36,21 @@ fn search(case: &Case<'_>, failure: &Failure<'_>) -> Search {
     };
     let names =
         case.environment().0.keys().filter(|name| name.is_printable() && !is_needed(name.as_str()));
-    let unset = |name: &str| Change::Variable(name.into(), None);
     let mut changes: Vec<_> = names.map(|name| unset(name.as_str())).collect();
     if case.facts.host.family == Family::Unix {
         // Settings and caches in the home directory travel with the account, as its variables do.
         let set = [HOME, CACHE_HOME].into_iter().filter(|name| case.environment().has(name));
         changes.extend(set.map(|name| Change::FreshDirectory(name.into())));
     }
+    changes
+}
 
+fn unset(name: &str) -> Change {
+    Change::Variable(name.into(), None)
+}
+
+fn search(case: &Case<'_>, failure: &Failure<'_>) -> Search {
+    let changes = changes(case);
     let watched = Watched::of(case, failure);
     let mentioned = watched.iter().flat_map(|watched| &watched.trace.mentioned_variables);
     let mut likely: Vec<_> =
@@ -59,7 +67,7 @@ fn experiments(case: &Case<'_>) -> Vec<Experiment> {
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let mut candidates = Vec::new();
     for failure in failure::all(case) {
-        if let Search::Cured(cure) = search(case, &failure) {
+        if let Some(cure) = cure::smallest(case, &failure, &changes(case)) {
             candidates.push(candidate(case, &failure, &cure));
         }
     }

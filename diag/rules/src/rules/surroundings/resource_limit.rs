@@ -184,17 +184,17 @@ fn candidate<'c>(
         };
         let soft = case.subject.limits.get(&resource).map_or(0, |limit| limit.soft);
         limits.push(format!("the limit of {} on {} ({name})", amount(resource, soft), known.what));
-        flags.push(format!(
-            "--ulimit {}={}",
-            known.short_name,
-            value.map_or("-1".into(), |it| it.to_string())
-        ));
+        // Docker has no flag for the address space.
+        if resource != Resource::AddressSpace {
+            let value = value.map_or("-1".into(), |it| it.to_string());
+            flags.push(format!("--ulimit {}={value}", known.short_name));
+        }
         names.push(name);
     }
     let surroundings = &case.facts.surroundings;
     let advice = match (&surroundings.service, &surroundings.container) {
         (Some(_), _) => "Raise the limit in the service's unit, then restart it.".into(),
-        (None, Some(Container::Docker)) => {
+        (None, Some(Container::Docker)) if !flags.is_empty() => {
             format!("Raise the limit before the program starts. If the container's runtime set it, use `{}`.", flags.join(" "))
         }
         (None, _) => "Raise the limit before the program starts. A login takes it from /etc/security/limits.conf.".to_owned(),
