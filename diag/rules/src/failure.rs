@@ -54,15 +54,16 @@ fn needs_explaining(case: &Case<'_>, driver: &Driver, run: &Run) -> bool {
     let is_explained_by_files = driver.library.defect.is_some() && !driver.loaded();
     let is_no_driver =
         matches!(run.refusal, Some(Refusal::NotIcd { .. })) || test_driver(driver).is_some();
-    // A repeat would not run the deeper test that failed.
-    let passed_the_check =
-        run.has_devices() && run.devices().all(|it| matches!(it.outcome, Outcome::Passed(_)));
-    let failed_deeper = passed_the_check && run.any_failed();
-    if is_explained_by_files || is_no_driver || failed_deeper || run.is_cut_short() {
+    if is_explained_by_files || is_no_driver || failed_only_deeper(run) || run.is_cut_short() {
         return false;
     }
     driver.is_broken()
         || (driver.is_idle() && (run.listing_fault().is_some() || !is_rightly_idle(case, driver)))
+}
+
+/// Whether only a deeper test failed. No experiment runs those, so any would seem to be a cure.
+pub fn failed_only_deeper(run: &Run) -> bool {
+    run.any_failed() && run.devices().all(|device| matches!(device.outcome, Outcome::Passed(_)))
 }
 
 /// Whether a driver that lists no device has nothing to list.
@@ -127,8 +128,10 @@ impl<'c> Failure<'c> {
             "cannot be loaded".into()
         } else if let Some(step) = failed_call(self.run).filter(|_| self.run.has_devices()) {
             format!("fails in {step}")
-        } else if self.run.any_failed() {
+        } else if self.run.devices().any(|it| matches!(it.outcome, Outcome::Wrong { .. })) {
             "gives wrong results".into()
+        } else if self.run.any_failed() {
+            "cannot run a kernel".into()
         } else if self.driver.is_some() {
             "has no device".into()
         } else {

@@ -149,7 +149,8 @@ fn severity_of_losing(case: &Case<'_>, gpu: Gpu<'_>) -> Severity {
 
 /// The name of a driver's vendor, if that has no usable GPU here and another device passes.
 fn vendor_with_no_gpu(case: &Case<'_>, driver: &Driver) -> Option<&'static str> {
-    let vendor = vendor_of(driver).filter(|vendor| vendor.gpus.is_some())?;
+    let has_devices = driver.run.as_ref().is_some_and(|run| run.has_devices());
+    let vendor = vendor_of(driver).filter(|vendor| vendor.gpus.is_some() && !has_devices)?;
     let mut gpus = case.gpus.iter().filter(|gpu| gpu.vendor == vendor);
     let has_usable_gpu = gpus.any(|&gpu| !case.is_unused(gpu));
     (case.any_passed && !has_usable_gpu).then_some(vendor.name)

@@ -112,7 +112,10 @@ fn paths(touched: &Touched, driver: &str) -> Vec<Case> {
                 }
             }
         }
-        let is_the_driver = names.contains(driver) || path == Path::new(crate::stage::ENTRY);
+        let is_driver_within = |other: &PathBuf| other.starts_with(path) && other.ends_with(driver);
+        let is_the_driver = names.contains(driver)
+            || touched.things.keys().any(is_driver_within)
+            || path == Path::new(crate::stage::ENTRY);
         let mut knockouts = vec![Knockout::Removed(path.clone())];
         // A link has no content or mode of its own, and its target has cases.
         if thing.shape != Shape::Link {

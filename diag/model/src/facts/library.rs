@@ -77,6 +77,8 @@ pub struct Absence {
     pub elsewhere_real: Option<OsText>,
     /// Whether `ld.so.conf` lists that file's directory, so that only the cache is out of date.
     pub stale_cache: bool,
+    /// Where the linker's cache says that it is.
+    pub cached: Option<Box<OsText>>,
     /// Where an installed package should have it, and which package.
     pub packaged: Option<Box<(OsText, Owner)>>,
 }

@@ -10,13 +10,13 @@ use picocl_diag_model::OsText;
 use picocl_diag_model::run::{FileKind, FileTrouble, Outcome, Problem};
 use picocl_diag_model::variables::HOME;
 
-const SHARED_NODES: &str = "/dev/dri";
-
 /// A shorter name turns up in messages by chance.
 const SHORTEST_TELLING_NAME: usize = 4;
 
 pub fn weigh(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weight {
     let weight = match &file.problem {
+        // All vendors' nodes lie there, so a driver asks each whether it is one of its own.
+        Problem::Failed(_) | Problem::Damaged(_) if is_shared_node(file) => Weight::Slight,
         Problem::Damaged(_) | Problem::NoSpace => Weight::Sure,
         Problem::Missing { .. } if OFTEN_ABSENT.starts(file.path.as_str()) => Weight::None,
         Problem::Missing { needed_by: Some(_), .. } => Weight::Sure,
@@ -25,14 +25,12 @@ pub fn weigh(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weig
         }
         Problem::Missing { .. } => weigh_absence(case, watched, file),
         Problem::Empty => weigh_absence(case, watched, file).max(Weight::Slight),
-        // All vendors' nodes lie there, so a driver asks each whether it is one of its own.
-        Problem::Failed(_) if file.path.is_within(&SHARED_NODES.into()) => Weight::Slight,
         Problem::Denied(_)
         | Problem::Forbidden(_)
         | Problem::NotWritable(_)
         | Problem::Failed(_) => weigh_refusal(watched, file),
     };
-    let weight = if is_abnormal(file) && is_close(watched, file) {
+    let weight = if is_abnormal(file) && !is_shared_node(file) && is_close(watched, file) {
         weight.max(Weight::Likely)
     } else {
         weight
@@ -107,7 +105,9 @@ fn weigh_absence(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> 
     if tells_of_hardware {
         let is_needed =
             watched.run.has_devices() || (!case.any_passed && file.kind == FileKind::Node);
-        return if is_needed && is_just_before && is_unknown(watched) {
+        let is_own_node =
+            file.kind == FileKind::Node && !is_shared_node(file) && misses_its_gpu(case, watched);
+        return if is_just_before && (is_own_node || (is_needed && is_unknown(watched))) {
             Weight::Likely
         } else {
             Weight::Slight
@@ -119,6 +119,16 @@ fn weigh_absence(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> 
     let is_optional = looks_optional(case, &file.path)
         && !(in_order && is_just_before && watched.run.has_devices());
     if is_plausible && !is_optional { Weight::Likely } else { Weight::Slight }
+}
+
+fn is_shared_node(file: &FileTrouble) -> bool {
+    file.path.is_within(&"/dev/dri".into())
+}
+
+/// Whether the driver is that of a GPU which is here, and which nothing serves.
+fn misses_its_gpu(case: &Case<'_>, watched: &Watched<'_>) -> bool {
+    let vendor = watched.failure.driver.and_then(vendor_of);
+    case.unserved().any(|gpu| Some(gpu.vendor) == vendor)
 }
 
 fn is_in_kernel_tree(path: &OsText) -> bool {

@@ -12,7 +12,7 @@ pub use wording::{Kind, candidates, experiments};
 use crate::case::Case;
 use crate::failure::{Failure, failed_call};
 use crate::knowledge::system::{DISPENSABLE_CALLS, NEWER_CALLS};
-use picocl_diag_model::run::{FailedCall, FileTrouble, Lack, Outcome, Phase, Run, Step, Trace};
+use picocl_diag_model::run::{FailedCall, FileTrouble, Lack, Phase, Run, Step, Trace};
 
 /// A run that fails within this many system calls of something has failed straight after it.
 const STRAIGHT_AFTER: u64 = 60;
@@ -147,10 +147,12 @@ fn failing_positions(run: &Run, trace: &Trace) -> std::ops::RangeInclusive<u64> 
         let end = if run.breakdown.is_some() { trace.end } else { start_of(place + 1) };
         return start_of(place)..=end;
     }
-    // No one call failed: there was no device, or no result. Anything on the way could be why.
-    let had_no_result = run.devices().any(|device| matches!(device.outcome, Outcome::Wrong { .. }));
-    let last = last_where(&|step| {
-        step.phase() < if had_no_result { Phase::Exiting } else { Phase::Context }
-    });
-    0..=last.map_or(trace.end, |place| start_of(place + 1))
+    // No one call failed, so anything on the way to the missing result or device could be why.
+    let (first, last) = if run.any_failed() {
+        let first = trace.steps.iter().position(|(step, _)| step.phase() == Phase::Building);
+        (first, last_where(&|step| step.phase() < Phase::Exiting))
+    } else {
+        (None, last_where(&|step| step.phase() < Phase::Context))
+    };
+    first.map_or(0, start_of)..=last.map_or(trace.end, |place| start_of(place + 1))
 }

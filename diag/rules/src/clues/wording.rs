@@ -97,7 +97,7 @@ fn kind_of(watched: &Watched<'_>, clue: Clue<'_>) -> Kind {
     match (&file.problem, file.kind) {
         (Problem::NoSpace, _) => Kind::FullDisk,
         (Problem::NotWritable(_), FileKind::Data) => Kind::Directory,
-        (Problem::Missing { .. }, FileKind::Node) => Kind::MissingNode,
+        (Problem::Missing { .. } | Problem::Damaged(_), FileKind::Node) => Kind::MissingNode,
         (_, FileKind::Node) => Kind::ClosedNode,
         (Problem::Missing { .. }, _) if link_failed => Kind::Linker,
         (Problem::Missing { needed_by: Some(_), .. }, FileKind::Library) => Kind::Dependency,
@@ -108,9 +108,14 @@ fn kind_of(watched: &Watched<'_>, clue: Clue<'_>) -> Kind {
 }
 
 /// The search path with the directory added in which a missing library or program really is.
+/// A file that its package has lost is better put back.
 fn wider_search(case: &Case<'_>, clue: Clue<'_>) -> Option<(&'static str, OsText)> {
     let Clue::File(
-        file @ FileTrouble { problem: Problem::Missing { elsewhere: Some(found), .. }, .. },
+        file @ FileTrouble {
+            problem: Problem::Missing { elsewhere: Some(found), .. },
+            owner: None,
+            ..
+        },
     ) = clue
     else {
         return None;
@@ -183,9 +188,10 @@ fn for_file<'c>(
     }
     let is_confined = case.is_in_container() || case.facts.surroundings.service.is_some();
     match (&file.problem, file.kind) {
-        (Problem::Missing { .. }, FileKind::Node) if case.is_in_container() => {
+        (Problem::Missing { .. } | Problem::Damaged(_), FileKind::Node) if case.is_in_container() => {
             candidate.fix(format!("Start the container with `--device {}`.", file.path), [])
         }
+        (Problem::Damaged(_), FileKind::Node) => candidate.fix("Remove that file, then reload the device's kernel driver.", []),
         (Problem::Missing { .. }, FileKind::Node) => candidate.fix("Load the device's kernel driver, and check the kernel's log.", []),
         (Problem::Missing { .. }, FileKind::Library | FileKind::Program) => {
             let search = packages::search(&file.path.file_name().into(), host);
@@ -262,7 +268,7 @@ impl std::fmt::Display for Clue<'_> {
         };
         let path = &file.path;
         match &file.problem {
-            Problem::Missing { elsewhere: Some(found), .. } => {
+            Problem::Missing { elsewhere: Some(found), .. } if file.owner.is_none() => {
                 write!(f, "{found} is off the search path")
             }
             Problem::Missing { needed_by: Some(library), .. } => {

@@ -23,6 +23,7 @@ pub const OFTEN_ABSENT: List = List {
         "/var/run/nscd",
         "/run/nscd",
         "/run/systemd",
+        "/dev/char",
         "/dev/tty",
     ],
     source: "traces of healthy runs of PoCL, Rusticl and NVIDIA's driver on glibc",

@@ -1,6 +1,6 @@
 //! Looking into the files that a run opened or ran.
 
-use super::is_kernels;
+use super::{is_kernels, is_node};
 use crate::collect::elf::{self, Links};
 use crate::collect::root::Root;
 use crate::watch::record::{Sighting, is_library};
@@ -38,6 +38,9 @@ impl Contents {
         if is_kernels(path) {
             if sighting.gave_bytes == Some(false) && path != Path::new("/dev/null") {
                 contents.problem = Some(Problem::Empty);
+            }
+            if is_node(path) && path.symlink_metadata().is_ok_and(|it| it.is_file()) {
+                contents.problem = Some(Problem::Damaged("it is a file, not a device node".into()));
             }
             return contents;
         }

@@ -36,6 +36,7 @@ pub fn is_worth_retrying(driver: &Driver) -> bool {
     let Some(run) = &driver.run else { return false };
     driver.role == Role::Registered
         && (driver.is_idle() || driver.is_broken())
+        && !failure::failed_only_deeper(run)
         && !run.breakdown.as_ref().is_some_and(Breakdown::is_hang)
 }
 

@@ -22,9 +22,12 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let mut candidates = of_the_other_word_size(case);
     for (driver, defect) in defective(case) {
         let Defect::Missing(absence) = defect else { continue };
-        let candidate = cannot_start(driver, "the registered library cannot be found")
-            .evidence(registered_in(case, driver))
-            .evidence(
+        let mut message = String::from("the registered library cannot be found");
+        if let Some(path) = &absence.cached {
+            message += &format!("; it was at {path}");
+        }
+        let candidate =
+            cannot_start(driver, message).evidence(registered_in(case, driver)).evidence(
                 absence.dangling.iter().map(|target| format!("it is a dangling link to {target}")),
             );
         candidates.push(with_fix(case, driver, absence, candidate));

@@ -165,3 +165,12 @@ fn a_function_that_libclc_lacks_is_named() {
     let fix = finding["fix"].as_str().unwrap();
     assert!(outcome.status == 1 && fix.contains("libclc") && !fix.contains(".disabled"), "{fix}");
 }
+
+#[test]
+fn no_experiment_is_taken_for_the_cure_of_a_deeper_test() {
+    let mut machine = Machine::new();
+    machine.fake("bad", fault("clEnqueueCopyBuffer", json!({ "fail": -5 })));
+    let outcome = machine.set("LD_LIBRARY_PATH", "/opt/staged/lib").json(&["--thorough"]);
+    assert_eq!(outcome.status, 1, "{}", outcome.text);
+    assert!(!outcome.text.contains("proven"), "{}", outcome.text);
+}
