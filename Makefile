@@ -26,7 +26,8 @@ knockout:
 	cargo build --locked --package picocl-diag --package picocl-knockout
 	$(CC) -o $(TARGET)/bare_check tests/peers/bare_check.c -lOpenCL
 	status=0; for driver in libpocl.so.2 $(TOOLS)/pocl7/lib/libpocl.so.2 \
-		"libRusticlOpenCL.so.1 --env RUSTICL_ENABLE=llvmpipe" $(TOOLS)/intel/lib/intel-ocl-cpu/libintelocl.so; do \
+		"libRusticlOpenCL.so.1 --env RUSTICL_ENABLE=llvmpipe" \
+		"$(TOOLS)/intel/lib/intel-ocl-cpu/libintelocl.so --env LD_PRELOAD=$(TOOLS)/intel/lib/libstdc++.so.6"; do \
 		$(TARGET)/debug/picocl-knockout $$driver --diag $(TARGET)/debug/diag --bare $(TARGET)/bare_check $(ARGS) || status=1; \
 	done; exit $$status
 

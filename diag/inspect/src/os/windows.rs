@@ -3,7 +3,6 @@
 use picocl_diag_model::OsText;
 use picocl_diag_model::subject::Environment;
 use std::ffi::{OsStr, OsString};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use windows_sys::Win32::System::Registry::{KEY_WOW64_32KEY, KEY_WOW64_64KEY};

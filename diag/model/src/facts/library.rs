@@ -45,7 +45,7 @@ pub struct NewerCopy {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Defect {
     /// The search does not find it.
-    Missing(Absence),
+    Missing(Box<Absence>),
     /// The subject may not read it.
     Denied(Denial),
     /// It is not a whole shared library, for this reason.
@@ -60,7 +60,7 @@ pub enum Defect {
     /// It needs files that are not found. Each comes after the file that asks for it.
     Needs(Vec<(OsText, Absence)>),
     /// It needs a file, and gets a copy that will not do.
-    Incompatible(Clash),
+    Incompatible(Box<Clash>),
 }
 
 /// A library that the search does not find.
@@ -78,9 +78,9 @@ pub struct Absence {
     /// Whether `ld.so.conf` lists that file's directory, so that only the cache is out of date.
     pub stale_cache: bool,
     /// Where the linker's cache says that it is.
-    pub cached: Option<Box<OsText>>,
+    pub cached: Option<OsText>,
     /// Where an installed package should have it, and which package.
-    pub packaged: Option<Box<(OsText, Owner)>>,
+    pub packaged: Option<(OsText, Owner)>,
 }
 
 /// An installed package.
@@ -107,7 +107,7 @@ pub struct Clash {
     pub shadowed: Option<OsText>,
     /// The package that holds the copy, if the copy is damaged.
     #[serde(default)]
-    pub owner: Option<Box<Owner>>,
+    pub owner: Option<Owner>,
 }
 
 /// The file or directory whose permissions keep the subject out.
@@ -151,7 +151,7 @@ impl std::fmt::Display for Defect {
             Self::Damaged(reason) => f.write_str(reason),
             Self::Foreign { built_for, .. } => write!(f, "it is built for {built_for}"),
             Self::Needs(missing) => {
-                let name = |absence: &Absence| match absence.packaged.as_deref() {
+                let name = |absence: &Absence| match &absence.packaged {
                     Some((path, _)) => format!("{} ({path})", absence.name),
                     None => absence.name.to_string(),
                 };

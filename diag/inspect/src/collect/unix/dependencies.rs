@@ -27,7 +27,7 @@ const COMMON: [&str; 6] = [
 pub fn inspect(linker: &Linker<'_>, name: &OsStr, asker: &Asker) -> Library {
     let mut library = Library { name: name.into(), ..Library::default() };
     let Some(hit) = linker.find(name, asker) else {
-        library.defect = Some(Defect::Missing(linker.absence(name)));
+        library.defect = Some(Defect::Missing(linker.absence(name).into()));
         return library;
     };
     library.real = linker.root.real(&hit.path).ok().map(OsText::from);
@@ -103,7 +103,7 @@ impl Walk<'_> {
                     .collect();
                 if let Some(reason) = objection(&hit, &wanted)? {
                     let good = |other: &Hit| matches!(objection(other, &wanted), Ok(None));
-                    return Err(Defect::Incompatible(Clash {
+                    return Err(Defect::Incompatible(Box::new(Clash {
                         needed_by: path.into(),
                         reason,
                         chosen_by: hit.by_variable.then(|| variables::LIBRARY_PATH.into()),
@@ -112,14 +112,9 @@ impl Walk<'_> {
                             .hits(name, &asker)
                             .find(good)
                             .map(|other| other.path.into()),
-                        owner: hit
-                            .file
-                            .is_err()
-                            .then(|| self.owner(&hit.path))
-                            .flatten()
-                            .map(Box::new),
+                        owner: hit.file.is_err().then(|| self.owner(&hit.path)).flatten(),
                         file: hit.path.into(),
-                    }));
+                    })));
                 }
                 self.note_newer_copy(name, &hit, &path, &wanted);
                 if is_new {
@@ -138,8 +133,7 @@ impl Walk<'_> {
             let mut named = listings.iter().filter(|it| it.path.ends_with(name));
             let lost = named.find(|listing| !root.exists(&listing.path));
             // What is listed may be a link that is still there, and has lost its target.
-            absence.packaged =
-                lost.map(|it| Box::new((root.trace(&it.path).end.into(), it.owner.clone())));
+            absence.packaged = lost.map(|it| (root.trace(&it.path).end.into(), it.owner.clone()));
         }
         Err(Defect::Needs(missing))
     }

@@ -218,9 +218,7 @@ impl<'r> Linker<'r> {
         let path = Path::new(name);
         let mut absence = Absence { name: name.into(), ..Absence::default() };
         absence.dangling = self.root.link(path).map(OsText::from);
-        absence.cached = cached(&self.cache, name)
-            .find(|it| !self.root.exists(it))
-            .map(|it| Box::new(it.into()));
+        absence.cached = cached(&self.cache, name).find(|it| !self.root.exists(it)).map(Into::into);
         if let Some(file) = self.find_off_path(path) {
             let is_bare = path.components().count() == 1;
             let is_its_directory = |directory: &PathBuf| file.parent() == Some(directory);

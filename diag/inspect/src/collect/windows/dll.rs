@@ -63,7 +63,7 @@ pub fn inspect(name: &OsText, directories: &[PathBuf]) -> Library {
             library.real = dunce::canonicalize(&path).ok().map(OsText::from);
             library.path = Some(path.into());
         }
-        None => library.defect = Some(Defect::Missing(absence(name))),
+        None => library.defect = Some(Defect::Missing(absence(name).into())),
     }
     library
 }

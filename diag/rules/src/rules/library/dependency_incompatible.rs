@@ -6,7 +6,7 @@ use crate::knowledge::packages;
 use crate::knowledge::signatures::{self, Meaning};
 use crate::rules::driver::{is_worth_retrying, retry};
 use crate::rules::prelude::*;
-use picocl_diag_model::facts::{Clash, Defect};
+use picocl_diag_model::facts::{Defect, Owner};
 use picocl_diag_model::variables::LIBRARY_PATH;
 
 pub const RULE: Rule = Rule {
@@ -86,15 +86,23 @@ fn candidate<'c>(case: &Case<'_>, driver: &'c Driver) -> Option<Candidate<'c>> {
             "Keep that copy off the driver's search path.",
             [Action::Set(LIBRARY_PATH.into(), path)],
         ),
-        None => match &driver.library.defect {
-            Some(Defect::Incompatible(Clash { owner: Some(owner), .. })) => candidate.fix(
+        None => match damaged_package(driver) {
+            Some(owner) => candidate.fix(
                 format!("Reinstall the package {}, which holds that file.", owner.name),
                 packages::reinstall(owner, &case.facts.host),
             ),
-            _ => candidate.fix(
+            None => candidate.fix(
                 "Update or remove that library, or install a driver built for this system.",
                 [],
             ),
         },
     })
+}
+
+/// The package that holds the damaged library which a driver needs.
+fn damaged_package(driver: &Driver) -> Option<&Owner> {
+    match &driver.library.defect {
+        Some(Defect::Incompatible(clash)) => clash.owner.as_ref(),
+        _ => None,
+    }
 }
