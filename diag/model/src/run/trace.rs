@@ -36,6 +36,9 @@ pub struct FileTrouble {
     /// Where it is or should be, as the subject sees it. For a name that was searched for in several
     /// directories, it is where a package would have it, or else the bare name.
     pub path: OsText,
+    /// The name that the run asked for, if that is a link to a file of another name.
+    #[serde(default)]
+    pub asked_as: Option<OsText>,
     /// What it was wanted as.
     pub kind: FileKind,
     /// What is wrong with it.

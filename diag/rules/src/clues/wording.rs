@@ -266,7 +266,10 @@ impl std::fmt::Display for Clue<'_> {
                 return write!(f, "a filter denies the system call {name} ({error})");
             }
         };
-        let path = &file.path;
+        let path = &match &file.asked_as {
+            Some(name) => format!("{} (opened as {name})", file.path),
+            None => file.path.to_string(),
+        };
         match &file.problem {
             Problem::Missing { elsewhere: Some(found), .. } if file.owner.is_none() => {
                 write!(f, "{found} is off the search path")
@@ -274,11 +277,13 @@ impl std::fmt::Display for Clue<'_> {
             Problem::Missing { needed_by: Some(library), .. } => {
                 write!(f, "{library} needs {path}, which cannot be found")
             }
-            Problem::Missing { gap: Some(gap), .. } if gap != path => {
+            Problem::Missing { gap: Some(gap), .. } if *gap != file.path => {
                 write!(f, "{path} is missing, as is all else in {gap}")
             }
             Problem::Missing { .. } => write!(f, "{path} is missing"),
-            Problem::Denied(denial) if denial.path == *path => denial.fmt(f),
+            Problem::Denied(denial) if denial.path == file.path && file.asked_as.is_none() => {
+                denial.fmt(f)
+            }
             Problem::Denied(denial) => write!(f, "{path} is out of reach: {denial}"),
             Problem::Forbidden(error) => {
                 write!(f, "{path} is forbidden by a policy or a mount option ({error})")

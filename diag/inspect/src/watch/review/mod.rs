@@ -111,6 +111,8 @@ impl Visit {
     fn trouble(&self, path: &Path, kind: FileKind, problem: Problem) -> FileTrouble {
         FileTrouble {
             path: path.into(),
+            asked_as: (self.path.is_symlink() && !path.ends_with(self.name()))
+                .then(|| self.name().into()),
             kind,
             problem,
             position: self.sighting.position,
