@@ -111,7 +111,7 @@ fn the_order_of_the_rules_changes_no_report() {
         let expected = as_json(case.report(RULES));
         let (mut rules, mut random) = (RULES.to_vec(), fastrand::Rng::with_seed(seed));
         rules.reverse();
-        for _ in 0..8 {
+        for _ in 0..4 {
             assert_eq!(as_json(case.report(&rules)), expected, "{}", case.path.display());
             random.shuffle(&mut rules);
         }

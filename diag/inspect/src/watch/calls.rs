@@ -8,6 +8,9 @@ use std::path::Path;
 use std::rc::Rc;
 use syscalls::Sysno;
 
+/// The commands of `fcntl` that take a lock.
+const LOCKING: [i32; 4] = [libc::F_SETLK, libc::F_SETLKW, libc::F_OFD_SETLK, libc::F_OFD_SETLKW];
+
 /// A system call that a task has entered.
 #[derive(Clone)]
 pub struct Call {
@@ -29,6 +32,10 @@ pub enum Use {
     /// To make it, or to open it and make it if need be.
     Create,
     Run,
+    /// To connect to the service that listens on it.
+    Connect,
+    /// To lock it through a descriptor.
+    Lock,
     /// To read through a descriptor.
     Read,
     /// To write through a descriptor.
@@ -46,7 +53,10 @@ pub enum Use {
 impl Use {
     /// Whether the call names the file by its path, and not by a descriptor.
     pub fn is_by_path(self) -> bool {
-        matches!(self, Self::Look | Self::Ask(_) | Self::Open(_) | Self::Create | Self::Run)
+        matches!(
+            self,
+            Self::Look | Self::Ask(_) | Self::Open(_) | Self::Create | Self::Run | Self::Connect
+        )
     }
 }
 
@@ -131,7 +141,9 @@ impl Call {
         let (index, purpose) = match self.name {
             "read" | "readv" | "pread64" | "preadv" | "preadv2" => (0, Use::Read),
             "write" | "writev" | "pwrite64" | "pwritev" | "pwritev2" | "ftruncate"
-            | "ftruncate64" | "fallocate" | "fsync" | "fdatasync" | "flock" => (0, Use::Write),
+            | "ftruncate64" | "fallocate" | "fsync" | "fdatasync" => (0, Use::Write),
+            "flock" => (0, Use::Lock),
+            "fcntl" | "fcntl64" if LOCKING.contains(&self.int(1)) => (0, Use::Lock),
             "getdents" | "getdents64" => (0, Use::List),
             // The C library asks this of any device, to see whether it is a terminal.
             "ioctl" if self.int(1) == libc::TCGETS as i32 => return None,
@@ -146,6 +158,9 @@ impl Call {
     }
 
     fn by_path(&self, tracee: Tracee, process: &Process) -> Option<(Rc<Path>, Use)> {
+        if self.name == "connect" {
+            return self.by_socket_address(tracee, process);
+        }
         // The places of the directory's descriptor, if there is one, and of the path.
         let (directory, path, purpose) = match self.name {
             "open" => (None, 0, opening(self.int(1))),
@@ -174,6 +189,15 @@ impl Call {
         }
         let directory = directory.map_or(libc::AT_FDCWD, |index| self.int(index));
         Some((process.absolute(directory, os_string(&text).as_ref())?, purpose))
+    }
+
+    /// A local socket's address is its family and then its path, which is empty if it is in no file.
+    fn by_socket_address(&self, tracee: Tracee, process: &Process) -> Option<(Rc<Path>, Use)> {
+        let length = (self.int(2) as usize).min(size_of::<libc::sockaddr_un>());
+        let address: Vec<u8> = tracee.bytes(self.arguments[1]).take(length).collect();
+        let path = address.strip_prefix(&(libc::AF_UNIX as u16).to_ne_bytes())?;
+        let path = path.split(|&byte| byte == 0).next().filter(|path| !path.is_empty())?;
+        Some((process.absolute(libc::AT_FDCWD, os_string(path).as_ref())?, Use::Connect))
     }
 }
 

@@ -179,6 +179,9 @@ impl Observer {
                 let Some(call) = &task.call else { return };
                 task.looks_undone = result == Ok(task.number) || result == Ok(call.arguments[0]);
                 if let Ok(value) = result {
+                    if let Some(library) = process.unmapped_by(call) {
+                        self.record.note_unloading(&library);
+                    }
                     process.follow(call, value);
                 }
                 if self.record.has_begun() {
@@ -193,6 +196,7 @@ impl Observer {
         let process = self.tasks[&tracee.0].process.borrow();
         // A handler may print a great deal and raise the signal again, so the first one counts.
         if CRASHES.contains(&signal) && process.is_probe && self.stop.is_none() {
+            self.record.had_bus_error = signal == libc::SIGBUS;
             let stop = Stop { module: whereabouts::module(tracee, &process), ..Stop::default() };
             self.stop = Some((stop, self.record.position));
         }

@@ -48,6 +48,13 @@ impl Process {
         (address < *end).then_some(file)
     }
 
+    /// The library whose code a call is about to unmap.
+    pub fn unmapped_by(&self, call: &Call) -> Option<Rc<Path>> {
+        let [start, length, ..] = call.arguments;
+        let (_, (_, file)) = self.code.range(start..start.saturating_add(length)).next()?;
+        (call.name == "munmap").then(|| file.clone())
+    }
+
     /// Makes a path absolute, given the descriptor of the directory that it starts from.
     pub fn absolute(&self, directory: i32, path: &Path) -> Option<Rc<Path>> {
         let whole = match directory {

@@ -14,6 +14,9 @@ const MOST_PATHS: usize = 8192;
 /// The most steps that are kept, likewise.
 const MOST_STEPS: usize = 4096;
 
+/// The dynamic linker gives a library up within this many calls of mapping it.
+const WHILE_LINKING: u64 = 400;
+
 /// The calls of a run, from the moment at which its library is opened.
 #[derive(Default)]
 pub struct Record {
@@ -24,6 +27,8 @@ pub struct Record {
     pub calls: Vec<FailedCall>,
     /// The names of the calls that have succeeded.
     pub succeeded: HashSet<&'static str>,
+    /// Whether the probe touched a mapping beyond the end of its file.
+    pub had_bus_error: bool,
     /// Whether the next library that the probe loads is one that `diag` asked for.
     is_opening: bool,
     /// The path that the latest call on a path did not find.
@@ -51,6 +56,10 @@ pub struct Sighting {
     pub gave_bytes: Option<bool>,
     /// The position at which the probe itself first mapped it as code.
     pub loaded_at: Option<u64>,
+    /// Whether the probe unmapped it again so soon that loading it may have failed.
+    pub was_dropped: bool,
+    /// The most of it that was mapped as data in one piece.
+    pub mapped_bytes: u64,
     /// Whether it is a library that `diag` opened.
     pub is_entry: bool,
 }
@@ -69,6 +78,12 @@ impl Failure {
         matches!(self.error, libc::ENOENT | libc::ENOTDIR) && self.purpose.is_by_path()
     }
 
+    /// Whether it says that a lock is taken.
+    pub fn is_contention(self) -> bool {
+        self.error == libc::EEXIST
+            || (self.purpose == Use::Lock && matches!(self.error, libc::EAGAIN | libc::EACCES))
+    }
+
     /// Whether it says that a device does not know a request.
     fn is_unknown_request(self) -> bool {
         self.purpose == Use::Control && matches!(self.error, libc::ENOTTY | libc::EINVAL)
@@ -77,6 +92,8 @@ impl Failure {
     /// Whether it says anything about the file, and not about the caller or its question.
     fn is_of_the_file(self) -> bool {
         match self.error {
+            _ if self.is_contention() => true,
+            libc::ECONNREFUSED => self.purpose == Use::Connect,
             libc::EINVAL | libc::ENOTTY => self.is_unknown_request(),
             libc::ENOENT => self.purpose.is_by_path(),
             libc::EACCES
@@ -138,10 +155,21 @@ impl Record {
                 self.succeeded.insert(call.name);
                 if let Some((path, purpose)) = &call.file {
                     self.note_success(process, path, *purpose, value);
+                    if *purpose == Use::Map {
+                        let most = &mut self.sighting(path).mapped_bytes;
+                        *most = call.arguments[1].max(*most);
+                    }
                 }
             }
             Err(error) => self.note_failure(process, call, error),
         }
+    }
+
+    /// Notes that the probe has unmapped a library's code.
+    pub fn note_unloading(&mut self, library: &Rc<Path>) {
+        let position = self.position;
+        let sighting = self.sighting(library);
+        sighting.was_dropped |= sighting.loaded_at.is_some_and(|at| position - at <= WHILE_LINKING);
     }
 
     /// Notes a call that lacked a right or a resource.
@@ -188,7 +216,9 @@ impl Record {
             }
             self.latest_miss = Some(path.clone());
         }
-        if error == libc::EEXIST {
+        let is_lock_file =
+            path.extension().is_some_and(|it| it == "lock" || it == "lck" || it == "pid");
+        if error == libc::EEXIST && !is_lock_file {
             self.note_success(process, path, Use::Look, 0);
         } else if failure.is_of_the_file() {
             let position = self.position;
@@ -210,7 +240,8 @@ impl Record {
             Use::Look | Use::Ask(_) => {
                 failure.purpose == purpose || (failure.is_miss() && failure.purpose != Use::Run)
             }
-            Use::Open(_) | Use::Create | Use::Run => {
+            Use::Lock => failure.purpose == Use::Lock,
+            Use::Open(_) | Use::Create | Use::Run | Use::Connect => {
                 // Opening a file again does not make room for it, or let it run.
                 failure.purpose.is_by_path() && (failure.purpose != Use::Run || purpose == Use::Run)
             }

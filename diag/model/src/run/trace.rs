@@ -60,6 +60,8 @@ pub enum FileKind {
     Program,
     /// A device node.
     Node,
+    /// The socket of a service.
+    Socket,
     /// Any other file, or a directory.
     Data,
 }
@@ -84,6 +86,10 @@ pub enum Problem {
     Empty,
     /// It is not whole, or differs from its package's copy, for this reason.
     Damaged(String),
+    /// It is a library that cannot be linked with the others, for this reason.
+    Unresolved(String),
+    /// Another process holds its lock, or it is a lock file that exists already.
+    Locked,
     /// It could not be created or written, with this error.
     NotWritable(String),
     /// The file system that it was to be written to is full.

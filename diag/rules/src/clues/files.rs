@@ -3,9 +3,7 @@
 use super::{Watched, Weight};
 use crate::case::{Case, vendor_of};
 use crate::knowledge::signatures;
-use crate::knowledge::system::{
-    ALWAYS_PRESENT, KERNEL_TREES, OFTEN_ABSENT, OPTIONAL_DIRECTORY, SETTINGS_ENDINGS,
-};
+use crate::knowledge::system::*;
 use picocl_diag_model::OsText;
 use picocl_diag_model::run::{FileKind, FileTrouble, Outcome, Problem};
 use picocl_diag_model::variables::HOME;
@@ -18,6 +16,9 @@ pub fn weigh(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weig
         // All vendors' nodes lie there, so a driver asks each whether it is one of its own.
         Problem::Failed(_) | Problem::Damaged(_) if is_shared_node(file) => Weight::Slight,
         Problem::Damaged(_) | Problem::NoSpace => Weight::Sure,
+        Problem::Unresolved(_) | Problem::Locked if is_close(watched, file) => Weight::Sure,
+        Problem::Unresolved(_) | Problem::Locked => Weight::Slight,
+        _ if file.kind == FileKind::Socket => weigh_socket(watched, file),
         Problem::Missing { .. } if OFTEN_ABSENT.starts(file.path.as_str()) => Weight::None,
         Problem::Missing { needed_by: Some(_), .. } => Weight::Sure,
         Problem::Missing { .. } if file.owner.is_some() || is_companion(watched, file) => {
@@ -35,11 +36,37 @@ pub fn weigh(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weig
     } else {
         weight
     };
-    match (is_complained_of(watched, file), weight) {
-        (true, Weight::Sure) => Weight::Confirmed,
-        (true, Weight::Likely | Weight::Slight) => Weight::Sure,
-        (_, weight) => weight,
+    if weight == Weight::None {
+        return weight;
     }
+    match (complaint(watched, file), weight) {
+        (Some(line), _) if SHRUGS.occurs_in(&line.replace(file.path.as_str(), "")) => {
+            Weight::Slight
+        }
+        (Some(_), Weight::Sure) => Weight::Confirmed,
+        (Some(_), _) => Weight::Sure,
+        (None, weight) => weight,
+    }
+}
+
+/// Weighs a service that did not answer. Known drivers try several that they can do without.
+fn weigh_socket(watched: &Watched<'_>, file: &FileTrouble) -> Weight {
+    if OFTEN_ABSENT.starts(file.path.as_str()) {
+        Weight::None
+    } else if !is_unknown(watched) || !is_close(watched, file) {
+        Weight::Slight
+    } else if matches!(file.problem, Problem::Missing { .. }) {
+        Weight::Likely
+    } else {
+        Weight::Sure
+    }
+}
+
+/// Whether the file looks as if it is closed to others on purpose.
+pub fn looks_secret(file: &FileTrouble) -> bool {
+    file.kind == FileKind::Data
+        && file.owner.is_none()
+        && SECRET_PARTS.occurs_in(file.path.as_str())
 }
 
 /// Whether no whole machine has this, whether or not the run could do without the file.
@@ -50,12 +77,11 @@ pub fn is_abnormal(file: &FileTrouble) -> bool {
             None => name == basic,
         };
         ALWAYS_PRESENT.names.iter().any(|basic| {
-            let basic: Vec<_> = basic[1..].split('/').collect();
-            let names: Vec<_> = path.names().collect();
+            let parts = || basic[1..].split('/');
             // A numbered directory itself may well be absent.
-            path.is_absolute()
-                && basic.get(names.len().wrapping_sub(1)).is_some_and(|last| !last.ends_with('#'))
-                && names.into_iter().zip(basic).all(is_match)
+            path.as_str().get(..4) == basic.get(..4)
+                && path.names().zip(parts()).all(is_match)
+                && parts().nth(path.names().count() - 1).is_some_and(|last| !last.ends_with('#'))
         })
     };
     match &file.problem {
@@ -65,7 +91,7 @@ pub fn is_abnormal(file: &FileTrouble) -> bool {
         Problem::Denied(denial) => denial.mode & 0o777 == 0 || leads_to_basics(&denial.path),
         Problem::Empty | Problem::Forbidden(_) | Problem::Failed(_) => leads_to_basics(&file.path),
         Problem::Damaged(_) | Problem::NoSpace => true,
-        Problem::NotWritable(_) => false,
+        Problem::NotWritable(_) | Problem::Unresolved(_) | Problem::Locked => false,
     }
 }
 
@@ -80,6 +106,9 @@ fn weigh_refusal(watched: &Watched<'_>, file: &FileTrouble) -> Weight {
     if is_in_kernel_tree(&file.path) {
         // Much there is for root alone, and libraries try it all the same.
         Weight::Slight
+    } else if looks_secret(file) {
+        let is_last = watched.is_just_before(file.position) && watched.gave_up_in_order();
+        if is_last { Weight::Likely } else { Weight::Slight }
     } else if file.owner.is_some() || (is_close && (is_code || watched.gave_up_in_order())) {
         Weight::Sure
     } else if is_code || watched.is_just_before(file.position) || watched.gave_up_in_order() {
@@ -118,7 +147,8 @@ fn weigh_absence(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> 
         (is_unknown(watched) || is_drivers_own(watched, file)) && !has_telling_log(watched);
     let is_optional = looks_optional(case, &file.path)
         && !(in_order && is_just_before && watched.run.has_devices());
-    if is_plausible && !is_optional { Weight::Likely } else { Weight::Slight }
+    let is_extra = OPTIONAL_PARTS.occurs_in(file.path.file_name());
+    if is_plausible && !is_optional && !is_extra { Weight::Likely } else { Weight::Slight }
 }
 
 fn is_shared_node(file: &FileTrouble) -> bool {
@@ -175,11 +205,11 @@ fn has_telling_log(watched: &Watched<'_>) -> bool {
     })
 }
 
-/// Whether the run named the file in what it printed.
-fn is_complained_of(watched: &Watched<'_>, file: &FileTrouble) -> bool {
+/// The last line of what the run printed that names the file.
+fn complaint<'w>(watched: &'w Watched<'_>, file: &FileTrouble) -> Option<&'w String> {
     let name = file.path.file_name();
     let is_in_name = |character: char| character.is_alphanumeric() || "._-+".contains(character);
-    let names_it = |line: &String| {
+    let names_it = |line: &&String| {
         let mut words = line.split(|character| !is_in_name(character));
         let input = signatures::missing_link_input(line);
         (name.len() >= SHORTEST_TELLING_NAME
@@ -188,5 +218,5 @@ fn is_complained_of(watched: &Watched<'_>, file: &FileTrouble) -> bool {
             || (!file.path.is_bare() && line.contains(file.path.as_str()))
             || input.is_some_and(|input| name.split('.').next() == Some(&input))
     };
-    watched.complaints.iter().any(names_it)
+    watched.complaints.iter().rfind(names_it)
 }

@@ -75,11 +75,6 @@ impl<'c> Watched<'c> {
         clues
     }
 
-    /// The clue that is taken for the cause, if one weighs enough.
-    pub fn cause(&self, case: &Case<'_>) -> Option<(Clue<'c>, Weight)> {
-        self.clues(case).into_iter().next().filter(|(_, weight)| *weight >= Weight::Likely)
-    }
-
     /// Whether something happened in the step that failed.
     pub fn is_in_failing_step(&self, position: u64) -> bool {
         self.failing.contains(&position)

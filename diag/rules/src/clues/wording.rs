@@ -1,5 +1,6 @@
 //! Making a candidate, with its fix, of the clue that is taken for a failure's cause.
 
+use super::files::{is_abnormal, looks_secret};
 use super::{Clue, Watched, Weight};
 use crate::candidate::{Candidate, Stage};
 use crate::case::Case;
@@ -18,6 +19,9 @@ use picocl_diag_model::variables::{LIBRARY_PATH, PATH};
 /// The most other clues that a finding mentions.
 const MOST_OTHERS: usize = 5;
 
+/// The most clues that a message offers beside the one that it suspects first.
+const MOST_RIVALS: usize = 2;
+
 /// The kinds of cause that watching finds. Each is one rule's to report.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -27,6 +31,8 @@ pub enum Kind {
     Dependency,
     /// A library that is opened late is damaged.
     DamagedLibrary,
+    /// A library that is opened late cannot be linked with the others.
+    Incompatible,
     /// The linker, or a file that it needs, cannot be had.
     Linker,
     MissingNode,
@@ -62,8 +68,8 @@ pub fn candidates<'c>(case: &'c Case<'_>, kind: Kind) -> Vec<Candidate<'c>> {
         let clues = watched.clues(case);
         let is_proven =
             |(clue, _): &(Clue<'_>, Weight)| proven_setting(case, &watched, *clue).is_some();
-        let Some((clue, weight)) = clues.iter().copied().find(is_proven).or(watched.cause(case))
-        else {
+        let weightiest = clues.first().copied().filter(|(_, weight)| *weight >= Weight::Likely);
+        let Some((clue, weight)) = clues.iter().copied().find(is_proven).or(weightiest) else {
             continue;
         };
         if kind_of(&watched, clue) != kind {
@@ -76,6 +82,11 @@ pub fn candidates<'c>(case: &'c Case<'_>, kind: Kind) -> Vec<Candidate<'c>> {
         };
         if is_suspected {
             candidate = candidate.certainty(Certainty::Suspected);
+            // The last miss need not be the one that mattered.
+            let equals = clues[1..].iter().filter(|(_, other)| *other == weight);
+            for (other, _) in equals.take(MOST_RIVALS) {
+                candidate.finding.message += &format!(", or because {other}");
+            }
         }
         // Where the cause is in doubt, even slight clues may help the reader.
         let least = if is_suspected { Weight::Slight } else { Weight::Likely };
@@ -96,6 +107,8 @@ fn kind_of(watched: &Watched<'_>, clue: Clue<'_>) -> Kind {
         .any(|line| signatures::meaning(line) == Some(Meaning::LinkFailed));
     match (&file.problem, file.kind) {
         (Problem::NoSpace, _) => Kind::FullDisk,
+        (Problem::Unresolved(_), _) => Kind::Incompatible,
+        (Problem::Locked | Problem::Failed(_), _) | (_, FileKind::Socket) => Kind::File,
         (Problem::NotWritable(_), FileKind::Data) => Kind::Directory,
         (Problem::Missing { .. } | Problem::Damaged(_), FileKind::Node) => Kind::MissingNode,
         (_, FileKind::Node) => Kind::ClosedNode,
@@ -170,7 +183,7 @@ fn for_file<'c>(
 ) -> Candidate<'c> {
     let (host, clue) = (&case.facts.host, Clue::File(file));
     let subject = match &file.problem {
-        Problem::Missing { gap: Some(gap), .. } if super::files::is_abnormal(file) => gap,
+        Problem::Missing { gap: Some(gap), .. } if is_abnormal(file) => gap,
         _ => &file.path,
     };
     let candidate = because(case, watched, clue, subject, is_suspected);
@@ -188,6 +201,16 @@ fn for_file<'c>(
     }
     let is_confined = case.is_in_container() || case.facts.surroundings.service.is_some();
     match (&file.problem, file.kind) {
+        (Problem::Locked, _) => candidate.fix(
+            "Stop the program that holds it. If there is none, remove the stale lock file.",
+            [],
+        ),
+        (Problem::Unresolved(_), _) => candidate.fix("Install that library from the same release as the driver, and built for this system.", []),
+        (Problem::Denied(_), FileKind::Socket) => candidate.fix("Add the account to the socket's group.", []),
+        (Problem::Missing { .. } | Problem::Failed(_), FileKind::Socket) if is_confined => {
+            candidate.fix("Start the service that listens there, and mount its socket into the sandbox.", [])
+        }
+        (Problem::Missing { .. } | Problem::Failed(_), FileKind::Socket) => candidate.fix("Start the service that listens there.", []),
         (Problem::Missing { .. } | Problem::Damaged(_), FileKind::Node) if case.is_in_container() => {
             candidate.fix(format!("Start the container with `--device {}`.", file.path), [])
         }
@@ -209,8 +232,9 @@ fn for_file<'c>(
             candidate.fix("Let every user run it.", [open])
         }
         // What no package owns may be private on purpose.
-        (Problem::Denied(denial), _) if file.owner.is_none() && is_in_a_home(&denial.path) => {
-            candidate.fix("Have its owner let this account read it.", [])
+        (Problem::Denied(denial), _)
+            if is_suspected || looks_secret(file) || (file.owner.is_none() && is_in_a_home(&denial.path)) => {
+            candidate.fix("If the driver is meant to read it, have its owner let this account do so.", [])
         }
         (Problem::Denied(denial), _) => candidate.fix("Let every user read it.", [Action::MakeReadable(denial.path.clone())]),
         (Problem::Forbidden(_), _) => candidate.fix("Allow it in the mount options, the security policy or the device rules that the program runs under.", []),
@@ -287,6 +311,11 @@ impl std::fmt::Display for Clue<'_> {
             Problem::Denied(denial) => write!(f, "{path} is out of reach: {denial}"),
             Problem::Forbidden(error) => {
                 write!(f, "{path} is forbidden by a policy or a mount option ({error})")
+            }
+            Problem::Unresolved(reason) => write!(f, "{path} cannot be loaded: {reason}"),
+            Problem::Locked => write!(f, "the lock {path} is taken"),
+            Problem::Failed(error) if file.kind == FileKind::Socket => {
+                write!(f, "no service answers on {path} ({error})")
             }
             Problem::Empty => write!(f, "{path} is empty"),
             Problem::Damaged(reason) => write!(f, "{path} is damaged: {reason}"),

@@ -23,7 +23,11 @@ pub const OFTEN_ABSENT: List = List {
         "/var/run/nscd",
         "/run/nscd",
         "/run/systemd",
+        "/run/dbus",
+        "/run/user",
+        "/tmp/.X11-unix",
         "/dev/char",
+        "/dev/log",
         "/dev/tty",
     ],
     source: "traces of healthy runs of PoCL, Rusticl and NVIDIA's driver on glibc",
@@ -74,6 +78,45 @@ pub const SETTINGS_ENDINGS: List = List {
         ".env",
     ],
     source: "traces of healthy runs of PoCL, Rusticl and NVIDIA's driver on glibc",
+};
+
+/// Parts of the names of libraries that drivers load if they are there.
+pub const OPTIONAL_PARTS: List = List {
+    names: &["debug", "prof", "trace", "tracing", "inject", "instrument", "sanitiz", "telemetry"],
+    source: "the optional libraries of NVIDIA's, Intel's and AMD's runtimes",
+};
+
+/// Parts of the paths of files that are closed to others on purpose.
+pub const SECRET_PARTS: List = List {
+    names: &[
+        "shadow",
+        "sudoers",
+        "ssh",
+        "private",
+        "secret",
+        "key",
+        "token",
+        "passw",
+        "credential",
+        ".pem",
+    ],
+    source: "the Filesystem Hierarchy Standard, and custom",
+};
+
+/// Words with which a program says that it lacks a variable.
+pub const WANTS_VARIABLE: List = List {
+    names: &["not set", "unset", "not defined", "must be set", "please set"],
+    source: "the messages of Xilinx's XRT, and of Intel's runtime for FPGAs",
+};
+
+/// Words with which a program says that something went wrong.
+pub const GRIEVANCES: List =
+    List { names: &["error", "fatal", "expired", "denied", "corrupt"], source: "custom" };
+
+/// Words with which a program says that it goes on without something.
+pub const SHRUGS: List = List {
+    names: &["default", "ignor", "optional", "skipping", "continuing", "falling back", "fallback"],
+    source: "the messages of Mesa, PoCL and glibc",
 };
 
 /// The system calls that stock filters deny, and that libraries go on without.
@@ -146,6 +189,11 @@ pub const ALL: &[List] = &[
     KERNEL_TREES,
     ALWAYS_PRESENT,
     SETTINGS_ENDINGS,
+    OPTIONAL_PARTS,
+    SECRET_PARTS,
+    SHRUGS,
+    WANTS_VARIABLE,
+    GRIEVANCES,
     DISPENSABLE_CALLS,
     NEWER_CALLS,
     ORDINARY_VARIABLES,
@@ -156,6 +204,12 @@ impl List {
     /// Whether this is one of the names.
     pub fn has(&self, name: &str) -> bool {
         self.names.contains(&name)
+    }
+
+    /// Whether one of the names occurs in this, in any case.
+    pub fn occurs_in(&self, text: &str) -> bool {
+        let text = text.to_lowercase();
+        self.names.iter().any(|part| text.contains(part))
     }
 
     /// Whether this starts with one of the names.

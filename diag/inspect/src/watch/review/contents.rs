@@ -72,6 +72,16 @@ impl Contents {
         }
         contents
     }
+
+    /// Finds the file that was mapped past its end, in a run that died of touching such a place.
+    pub fn hold_against_mapping(&mut self, sighting: &Sighting) {
+        let (mapped, page) = (sighting.mapped_bytes, rustix::param::page_size() as u64);
+        let is_short = |size: &u64| size.next_multiple_of(page) < mapped;
+        if let Some(size) = self.size.filter(is_short).filter(|_| sighting.loaded_at.is_none()) {
+            let reason = format!("it has {size} bytes, and was read as if it had {mapped}");
+            self.problem.get_or_insert(Problem::Damaged(reason));
+        }
+    }
 }
 
 pub fn is_own_target(target: elf::Target) -> bool {

@@ -55,7 +55,7 @@ pub fn search(root: &Root, visits: &[Visit], suspects: &mut [Suspect]) {
             _ if room == 0 => return,
             FileKind::Library => (&libraries, is_usable_library),
             FileKind::Program => (&programs, is_usable_program),
-            FileKind::Node | FileKind::Data => continue,
+            FileKind::Node | FileKind::Socket | FileKind::Data => continue,
         };
         room -= 1;
         let mut files = directories.iter().map(|directory| directory.join(&sought));

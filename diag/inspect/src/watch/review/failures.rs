@@ -16,7 +16,9 @@ pub fn kind(visit: &Visit) -> FileKind {
     let (path, purpose) = (&visit.path, visit.sighting.failure.map(|failure| failure.purpose));
     let asks_to_run = matches!(purpose, Some(Use::Ask(rights)) if rights & libc::X_OK != 0 && rights & libc::W_OK == 0);
     let is_in_bin = path.parent().is_some_and(|it| it.ends_with("bin") || it.ends_with("sbin"));
-    if visit.is_scratch || path.is_dir() {
+    if purpose == Some(Use::Connect) {
+        FileKind::Socket
+    } else if visit.is_scratch || path.is_dir() {
         FileKind::Data
     } else if is_node(path) {
         FileKind::Node
@@ -49,6 +51,8 @@ pub fn problem(root: &Root, visit: &Visit) -> Option<Problem> {
         libc::ENOSPC | libc::EDQUOT if !is_node(path) => Problem::NoSpace,
         _ if is_refused && failure.purpose == Use::Load => Problem::Forbidden(name),
         _ if visit.is_scratch => return None,
+        _ if failure.is_contention() => Problem::Locked,
+        libc::EISDIR => Problem::Damaged("it is a directory".into()),
         libc::ENOEXEC | libc::ELIBBAD => {
             let unknown = Problem::Damaged("it is not a program that this machine can run".into());
             visit.contents.problem.clone().unwrap_or(unknown)
@@ -88,6 +92,7 @@ fn is_permitted(path: &Path, purpose: Use) -> bool {
     let wanted = match purpose {
         Use::Open(rights) | Use::Ask(rights) => rights,
         Use::Run => libc::X_OK,
+        Use::Connect => libc::W_OK,
         _ => 0,
     } as u32;
     // The deepest part that can be looked at is the file, or the directory that shuts the way.

@@ -6,6 +6,7 @@ mod failures;
 mod libraries;
 mod owners;
 mod searches;
+mod unresolved;
 mod variables;
 
 use super::attach;
@@ -46,6 +47,11 @@ pub fn run(mut record: Record, scratch: &Scratch) -> Trace {
     let mut visits: Vec<_> =
         record.files.into_iter().map(|(path, it)| Visit::new(&root, &path, it, scratch)).collect();
     visits.sort_by(|one, other| one.order().cmp(&other.order()));
+
+    unresolved::find(&root, &mut visits);
+    if record.had_bus_error {
+        visits.iter_mut().for_each(|visit| visit.contents.hold_against_mapping(&visit.sighting));
+    }
 
     let mut suspects = searches::suspects(&root, &visits);
     suspects.drain(..suspects.len().saturating_sub(MOST_FILES));

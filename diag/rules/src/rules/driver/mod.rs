@@ -89,6 +89,13 @@ fn last_resort<'c>(
         candidate = candidate
             .evidence(watched.trace.refusal.iter().map(|why| format!("not watched: {why}")));
         candidate = candidate.evidence(watched.trace.stop.iter().flat_map(whereabouts));
+        // A device that never answers is the driver's business. Any other file is someone else's.
+        if let Some(Stop { call: Some(call), path: Some(path), .. }) = &watched.trace.stop
+            && !path.is_within(&"/dev".into())
+        {
+            candidate.finding.message += &format!(", waiting in {call} on {path}");
+            doubts.push(format!("another program that holds or should serve {path}, or its disk"));
+        }
         let clues = watched.clues(case).into_iter().map(|(clue, _)| clue);
         let abnormal = clues.clone().find(|clue| clue.is_abnormal());
         doubts.extend(abnormal.map(|clue| format!("that it fails because {clue}")));

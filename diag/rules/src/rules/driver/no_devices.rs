@@ -1,6 +1,9 @@
 //! A driver with no device that can be checked.
 
+use crate::clues::Watched;
+use crate::failure;
 use crate::knowledge::packages;
+use crate::knowledge::system::GRIEVANCES;
 use crate::rules::prelude::*;
 use crate::rules::registration::no_driver;
 use picocl_diag_model::run::{Device, Outcome, Platform, Refusal};
@@ -31,11 +34,7 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
             );
         } else if run.devices().all(|device| matches!(device.outcome, Outcome::NoCompiler)) {
             idle.push((driver, run));
-            candidates.push(
-                Candidate::new(Stage::Remark, Impact::Harmless, driver.label(), state(run))
-                    .about(Symptom::Idle(driver.index))
-                    .fix("Nothing, unless you expect this driver to serve a device.", []),
-            );
+            candidates.push(has_nothing_to_do(case, driver, run));
         }
     }
     if case.is_live() && !case.any_passed && no_driver::has_any(case) {
@@ -51,6 +50,31 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
         );
     }
     candidates
+}
+
+/// A note, unless a driver whose habits are not known says that something is wrong.
+fn has_nothing_to_do<'c>(case: &Case<'_>, driver: &Driver, run: &Run) -> Candidate<'c> {
+    let is_unknown = vendor_of(driver).is_none();
+    let is_grievance = |line: &&String| GRIEVANCES.occurs_in(line) && !line.contains("device");
+    let (impact, message, advice) =
+        match run.output.iter().rfind(is_grievance).filter(|_| is_unknown) {
+            Some(line) => (
+                Impact::Hazard,
+                format!("{}, and says: {line}", state(run)),
+                "If it should serve a device, deal with what it says.",
+            ),
+            None => (
+                Impact::Harmless,
+                state(run),
+                "Nothing, unless you expect this driver to serve a device.",
+            ),
+        };
+    let watched = failure::of(case, driver).and_then(|it| Watched::of(case, &it));
+    let clues = watched.iter().flat_map(|watched| watched.clues(case)).take(3);
+    Candidate::new(Stage::Remark, impact, driver.label(), message)
+        .about(Symptom::Idle(driver.index))
+        .evidence(clues.map(|(clue, _)| format!("watched: it found that {clue}")))
+        .fix(advice, [])
 }
 
 fn none_passes<'c>(case: &Case<'_>, idle: &[(&Driver, &Run)]) -> Candidate<'c> {

@@ -1,6 +1,7 @@
 //! A driver that gets the wrong copy of a library.
 
 use super::{cannot_start, newer_copy};
+use crate::clues::{self, Kind};
 use crate::fixes::{list_without, variable_proof};
 use crate::knowledge::packages;
 use crate::knowledge::signatures::{self, Meaning};
@@ -47,7 +48,10 @@ fn shorter_path(case: &Case<'_>, driver: &Driver) -> Option<Option<OsText>> {
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let broken = case.in_use().filter(|driver| driver.is_broken());
-    broken.filter_map(|it| candidate(case, it)).chain(newer_copy::candidates(case)).collect()
+    let mut candidates = clues::candidates(case, Kind::Incompatible);
+    candidates.extend(broken.filter_map(|it| candidate(case, it)));
+    candidates.extend(newer_copy::candidates(case));
+    candidates
 }
 
 fn candidate<'c>(case: &Case<'_>, driver: &'c Driver) -> Option<Candidate<'c>> {

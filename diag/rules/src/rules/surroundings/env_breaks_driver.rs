@@ -4,7 +4,7 @@ use crate::clues::Watched;
 use crate::cure::{self, Search};
 use crate::failure::{self, Failure};
 use crate::knowledge::KNOWLEDGE;
-use crate::knowledge::system::{ORDINARY_VARIABLES, VITAL_VARIABLES};
+use crate::knowledge::system::{ORDINARY_VARIABLES, SHRUGS, VITAL_VARIABLES, WANTS_VARIABLE};
 use crate::knowledge::vendors::{self, RUSTICL_ENABLE};
 use crate::rules::prelude::*;
 use picocl_diag_model::facts::Family;
@@ -15,7 +15,8 @@ pub const RULE: Rule = Rule {
     explanation: "\
 The driver fails, and works once a variable is unset or the home directory is an empty one. `diag` \
 finds which by taking them all away and then narrowing down, so the variable need not be one that it \
-knows. A report shows the values of only those that are known to bear on OpenCL.
+knows. A report shows the values of only those that are known to bear on OpenCL. A driver that says \
+that a variable is not set gets this finding too.
 
 Unset the variable where the program runs, or correct its value.",
     experiments,
@@ -69,9 +70,32 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     for failure in failure::all(case) {
         if let Some(cure) = cure::smallest(case, &failure, &changes(case)) {
             candidates.push(candidate(case, &failure, &cure));
+        } else if let Some(name) = said_to_be_unset(case, &failure) {
+            let message =
+                format!("{} {}, and says that it needs {name}", failure.name(), failure.what());
+            let candidate = failure.candidate(case, Stage::Companion, &name, message);
+            candidates.push(
+                candidate.fix("Set it where the program runs, as the driver's manual says.", []),
+            );
         }
     }
     candidates
+}
+
+/// The variable that a failing driver says is not set, if indeed it is not.
+fn said_to_be_unset(case: &Case<'_>, failure: &Failure<'_>) -> Option<String> {
+    let is_in_name = |it: char| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_';
+    let is_lacking = |word: &&str| {
+        word.contains('_')
+            && word.chars().all(is_in_name)
+            && !word.starts_with("CL_")
+            && !case.environment().has(word)
+    };
+    let complaints = failure.run.complaints();
+    let line = complaints
+        .iter()
+        .rfind(|line| WANTS_VARIABLE.occurs_in(line) && !SHRUGS.occurs_in(line))?;
+    line.split(|it: char| !it.is_alphanumeric() && it != '_').find(is_lacking).map(String::from)
 }
 
 fn candidate<'c>(case: &'c Case<'_>, failure: &Failure<'c>, cure: &[Change]) -> Candidate<'c> {

@@ -1,6 +1,7 @@
 //! Causes that no table lists, which `diag` finds by watching and by experiment.
 
 use picocl_tests::{Machine, Outcome, Value, artifact, fault, json, real, run};
+use std::os::unix::net::UnixListener;
 use std::process::Command;
 
 /// Runs its arguments under a filter that denies `clone3`, as old container runtimes do.
@@ -186,6 +187,71 @@ fn a_node_that_is_absent() {
     let mut machine = with_unknown_driver(r#"reads("/dev/acme0")"#);
     blames(&machine.check(), &["node-missing", "file-unreachable"], &["/dev/acme0"]);
     machine.sandbox(["--dev-bind", "/dev/zero", "/dev/acme0"]).check().expect(0, &[]);
+}
+
+#[test]
+fn a_late_library_that_needs_a_symbol_which_none_has() {
+    let machine = with_unknown_driver(LOADS_COMPILER);
+    machine.compile("acme/libacme-jit.so.4", "int newer(); int jit() { return newer(); }", &[]);
+    blames(&machine.check(), &["dependency-incompatible"], &["libacme-jit.so.4", "newer"]);
+}
+
+#[test]
+fn a_mapped_file_that_is_cut_short() {
+    let machine = with_unknown_driver(r#"maps_a_megabyte("/opt/staged/acme/firmware.bin")"#);
+    machine.write("acme/firmware.bin", "short");
+    blames(&machine.check(), &["file-unreachable"], &["firmware.bin", "5 bytes"]);
+}
+
+#[test]
+fn a_service_that_is_absent_or_has_stopped() {
+    let machine = with_unknown_driver(r#"connects("/opt/staged/acme/service")"#);
+    blames(&machine.check(), &["file-unreachable"], &["acme/service", "missing"]);
+    let listener = UnixListener::bind(machine.path("acme/service")).unwrap();
+    machine.check().expect(0, &[]);
+    drop(listener);
+    blames(&machine.check(), &["file-unreachable"], &["acme/service", "no service answers"]);
+}
+
+#[test]
+fn a_lock_that_another_program_holds() {
+    for (flags, code) in [("LOCK_EX | LOCK_NB", "file-unreachable"), ("LOCK_EX", "driver-hang")] {
+        let works = format!(r#"!flock(open("/opt/staged/acme/owner", O_RDONLY), {flags})"#);
+        let machine = with_unknown_driver(&works);
+        let holder = std::fs::File::open(machine.write("acme/owner", "1")).unwrap();
+        holder.lock().unwrap();
+        blames(&machine.json(&["--timeout", "2"]), &[code], &["acme/owner"]);
+    }
+}
+
+#[test]
+fn a_variable_that_the_driver_says_it_needs() {
+    let machine = with_unknown_driver(r#"getenv("ACME_ROOT") || aborts("ACME_ROOT is not set")"#);
+    blames(&machine.check(), &["env-breaks-driver"], &["ACME_ROOT"]);
+}
+
+#[test]
+fn what_a_crashing_driver_did_without_is_not_blamed() {
+    for works in [
+        r#"reads("/opt/staged/tuning.db") || aborts("tuning.db not found, using defaults")"#,
+        r#"loads("libacme-profiler.so") || aborts("")"#,
+    ] {
+        with_unknown_driver(works).check().only(1, "error driver-crash", "libacme.so", &[]);
+    }
+}
+
+#[test]
+#[ignore = "needs root"]
+fn no_fix_opens_a_secret_to_everyone_as_root() {
+    for works in ["|| aborts(\"\")", ""] {
+        let mut machine =
+            with_unknown_driver(&format!(r#"reads("/opt/staged/admin.key") {works}"#));
+        machine.write("admin.key", "secret");
+        machine.chmod("admin.key", 0o600);
+        let outcome = machine.unprivileged(true).check();
+        assert_eq!(outcome.status, 1, "{}", outcome.text);
+        assert!(!outcome.text.contains("chmod"), "{}", outcome.text);
+    }
 }
 
 #[test]

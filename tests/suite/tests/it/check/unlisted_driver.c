@@ -4,9 +4,13 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,6 +37,22 @@ static int runs(char *program) {
     int status;
     return !posix_spawnp(&child, program, NULL, NULL, arguments, environ) &&
            waitpid(child, &status, 0) == child && status == 0;
+}
+
+static int connects(const char *path) {
+    struct sockaddr_un address = {AF_UNIX};
+    strcpy(address.sun_path, path);
+    return !connect(socket(AF_UNIX, SOCK_STREAM, 0), (struct sockaddr *)&address, sizeof address);
+}
+
+static int maps_a_megabyte(const char *path) {
+    volatile char *bytes = mmap(NULL, 1 << 20, PROT_READ, MAP_PRIVATE, open(path, O_RDONLY), 0);
+    return bytes[(1 << 20) - 1] == 0;
+}
+
+static int aborts(const char *last_words) {
+    fputs(last_words, stderr);
+    abort();
 }
 
 /* True but for the first process that asks. */
