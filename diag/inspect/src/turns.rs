@@ -8,7 +8,7 @@
 use picocl_diag_model::Evidence;
 use picocl_diag_model::experiment::{Experiment, Target, Work};
 use picocl_diag_model::knowledge::Knowledge;
-use picocl_diag_model::run::{DeviceKind, Outcome, Phase, Run, Step};
+use picocl_diag_model::run::{DeviceKind, Phase, Run, Step};
 use std::collections::BTreeSet;
 
 /// Values of `CL_DEVICE_VENDOR_ID`.
@@ -59,16 +59,16 @@ pub fn crowded_out(
     let reach: Vec<_> = turn.iter().map(|it| gpus_in_reach(evidence, knowledge, it)).collect();
     let is_crowded_out = |&place: &usize| {
         let is_rival = |other: usize| other != place && !reach[other].is_disjoint(&reach[place]);
-        let before = own_run(evidence, &turn[place]).and_then(failed_step);
+        let before = own_run(evidence, &turn[place]).and_then(Run::failed_step);
         let is_new = |step: &Step| step.phase() >= Phase::Context && Some(step) != before;
-        failed_step(&runs[place]).is_some_and(is_new) && (0..turn.len()).any(is_rival)
+        runs[place].failed_step().is_some_and(is_new) && (0..turn.len()).any(is_rival)
     };
     (0..turn.len()).filter(is_crowded_out).collect()
 }
 
 /// Whether a failure for want of the GPU could be told from the one that the experiment looks into.
 fn can_share(evidence: &Evidence, experiment: &Experiment) -> bool {
-    own_run(evidence, experiment).is_some_and(|run| match failed_step(run) {
+    own_run(evidence, experiment).is_some_and(|run| match run.failed_step() {
         Some(step) => matches!(step.phase(), Phase::Loading | Phase::Listing | Phase::Building),
         None => !run.has_devices(),
     })
@@ -78,15 +78,6 @@ fn can_share(evidence: &Evidence, experiment: &Experiment) -> bool {
 fn own_run<'e>(evidence: &'e Evidence, experiment: &Experiment) -> Option<&'e Run> {
     let Target::Driver(index) = experiment.target else { return None };
     evidence.drivers[index].run.as_ref()
-}
-
-/// The call in which a run crashed, hung or got an error.
-fn failed_step(run: &Run) -> Option<&Step> {
-    let failed_call = run.devices().find_map(|device| match &device.outcome {
-        Outcome::Failed { error, .. } => error.call.as_ref(),
-        _ => None,
-    });
-    run.breakdown.as_ref().map(|breakdown| &breakdown.step).or(failed_call)
 }
 
 /// The vendors on whose GPUs an experiment may make a context.

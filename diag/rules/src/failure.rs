@@ -11,7 +11,7 @@ use crate::symptom::Symptom;
 use picocl_diag_model::evidence::Driver;
 use picocl_diag_model::experiment::{Change, Experiment, Target, Work};
 use picocl_diag_model::finding::Severity;
-use picocl_diag_model::run::{Outcome, Refusal, Run, Step, Trace};
+use picocl_diag_model::run::{Outcome, Refusal, Run, Trace};
 
 /// The most failures that are looked into. Where there are more, they share a cause.
 const MOST_FAILURES: usize = 16;
@@ -126,7 +126,7 @@ impl<'c> Failure<'c> {
             breakdown.to_string()
         } else if self.run.open_error().is_some() {
             "cannot be loaded".into()
-        } else if let Some(step) = failed_call(self.run).filter(|_| self.run.has_devices()) {
+        } else if let Some(step) = self.run.failed_step().filter(|_| self.run.has_devices()) {
             format!("fails in {step}")
         } else if self.run.devices().any(|it| matches!(it.outcome, Outcome::Wrong { .. })) {
             "gives wrong results".into()
@@ -176,15 +176,4 @@ impl<'c> Failure<'c> {
             .find(|gpu| Some(gpu.vendor) == vendor)
             .map_or(Impact::StopsDriver(driver), Impact::LosesGpu)
     }
-}
-
-/// The call in which a run crashed, hung or got an error.
-pub fn failed_call(run: &Run) -> Option<&Step> {
-    if let Some(breakdown) = &run.breakdown {
-        return Some(&breakdown.step);
-    }
-    run.devices().find_map(|device| match &device.outcome {
-        Outcome::Failed { error, .. } => error.call.as_ref(),
-        _ => None,
-    })
 }

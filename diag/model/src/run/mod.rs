@@ -114,6 +114,17 @@ impl Run {
         self.devices().any(Device::passed)
     }
 
+    /// The call in which it crashed, hung or got an error.
+    pub fn failed_step(&self) -> Option<&Step> {
+        if let Some(breakdown) = &self.breakdown {
+            return Some(&breakdown.step);
+        }
+        self.devices().find_map(|device| match &device.outcome {
+            Outcome::Failed { error, .. } => error.call.as_ref(),
+            _ => None,
+        })
+    }
+
     /// Whether some device failed.
     pub fn any_failed(&self) -> bool {
         self.devices().any(Device::failed)

@@ -10,7 +10,7 @@ mod wording;
 pub use wording::{Kind, candidates, experiments};
 
 use crate::case::Case;
-use crate::failure::{Failure, failed_call};
+use crate::failure::Failure;
 use crate::knowledge::system::{DISPENSABLE_CALLS, NEWER_CALLS};
 use picocl_diag_model::run::{FailedCall, FileTrouble, Lack, Phase, Run, Step, Trace};
 
@@ -136,7 +136,7 @@ fn failing_positions(run: &Run, trace: &Trace) -> std::ops::RangeInclusive<u64> 
     let start_of = |place: usize| trace.steps.get(place).map_or(trace.end, |(_, start)| *start);
     let last_where =
         |is_it: &dyn Fn(&Step) -> bool| trace.steps.iter().rposition(|(step, _)| is_it(step));
-    if let Some(failed) = failed_call(run)
+    if let Some(failed) = run.failed_step()
         && let Some(place) = last_where(&|step| step == failed)
     {
         let end = if run.breakdown.is_some() { trace.end } else { start_of(place + 1) };

@@ -27,7 +27,8 @@ pub const MESA: Vendor = Vendor {
         built_ins: Some(("libclc", packages::LIBCLC)),
         device_variables: &[RUSTICL_ENABLE],
         cache: Some(Cache {
-            off: Some(("MESA_SHADER_CACHE_DISABLE", "true")),
+            // With its cache off, Mesa starts none of the threads that it has in programs.
+            off: None,
             slow_switch: None,
             variable: "MESA_SHADER_CACHE_DIR",
             usual_place: "mesa_shader_cache",

@@ -16,6 +16,7 @@ use crate::collect::root::Root;
 use contents::Contents;
 use picocl_diag_model::OsText;
 use picocl_diag_model::run::{FileKind, FileTrouble, Lack, Problem, Trace};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 /// The most files in a trace. The latest are kept.
@@ -60,8 +61,11 @@ pub fn run(mut record: Record, scratch: &Scratch) -> Trace {
     let mut files = owners::consult(&root, &visits, suspects);
     files.sort_by_key(|file| std::cmp::Reverse(file.position));
     // Several names may lead to one file.
-    let mut seen = std::collections::HashSet::new();
+    let mut links: HashMap<_, _> =
+        files.iter().filter_map(|it| Some((it.path.clone(), it.asked_as.clone()?))).collect();
+    let mut seen = HashSet::new();
     files.retain(|file| seen.insert(file.path.clone()));
+    files.iter_mut().for_each(|file| file.asked_as = links.remove(&file.path));
     files.truncate(MOST_FILES);
     files.reverse();
 

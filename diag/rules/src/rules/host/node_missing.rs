@@ -15,8 +15,7 @@ creates it, so OpenCL fails after each boot until root has run something. `diag`
 loads any driver, and warns if its own run as root cured the fault. A GPU that a \
 working container was not given is a note, or a warning if NVIDIA's runtime is registered for it.
 
-Pass the nodes to the container or the service, or create them at boot. This check has run only on staged files, \
-never on real hardware with the fault.",
+Pass the nodes to the container or the service, or create them at boot.",
     experiments: no_experiments,
     candidates,
 };

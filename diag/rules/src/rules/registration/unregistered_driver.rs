@@ -1,5 +1,6 @@
 //! A known driver that is installed, and that nothing names.
 
+use crate::failure;
 use crate::fixes::{direct_proof, register};
 use crate::rules::prelude::*;
 use crate::rules::spares;
@@ -22,6 +23,8 @@ fn experiments(case: &Case<'_>) -> Vec<Experiment> {
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let mut candidates = Vec::new();
+    let has_failing_driver =
+        failure::all(case).iter().filter_map(|failure| failure.driver).any(Driver::loaded);
     for driver in case.with_role(Role::Spare).filter(|driver| driver.entries.is_empty()) {
         let cured = spares::would_cure(case, driver);
         if cured.is_empty() {
@@ -33,16 +36,15 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
             }
             None => "this driver is installed, but nothing registers it".into(),
         };
-        let mut candidate =
-            Candidate::new(Stage::Registration, Impact::Breaks, driver.label(), message)
-                .excuses([driver])
-                .explains([Symptom::NoDevice])
-                .proven_by(direct_proof(driver))
-                .evidence((!case.is_live()).then_some("its files are sound; it was not run"))
-                .repair(
-                    "Register it.",
-                    register(case, driver, case.facts.search.directory.as_ref()),
-                );
+        // Another vendor's driver is only a way round a registered one that fails.
+        let is_way_round = cured == [Symptom::NoDevice] && has_failing_driver;
+        let stage = if is_way_round { Stage::Listing } else { Stage::Registration };
+        let mut candidate = Candidate::new(stage, Impact::Breaks, driver.label(), message)
+            .excuses([driver])
+            .explains([Symptom::NoDevice])
+            .proven_by(direct_proof(driver))
+            .evidence((!case.is_live()).then_some("its files are sound; it was not run"))
+            .repair("Register it.", register(case, driver, case.facts.search.directory.as_ref()));
         for symptom in cured {
             candidate = candidate.about(symptom);
         }
