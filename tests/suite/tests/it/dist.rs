@@ -87,7 +87,14 @@ fn a_c_program_builds_with_pkg_config() {
 #[ignore = "needs PoCL and the crates' registry"]
 fn the_packaged_crates_install() {
     let (machine, target) = (on_pocl(), repository().join("target/packaged"));
-    let crates = ["picocl-ffi", "picocl", "picocl-diag"];
+    let crates = [
+        "picocl-ffi",
+        "picocl",
+        "picocl-diag-model",
+        "picocl-diag-inspect",
+        "picocl-diag-rules",
+        "picocl-diag",
+    ];
     run(cargo(".")
         .args(["package", "--locked", "--allow-dirty", "--target-dir"])
         .arg(&target)
@@ -107,7 +114,7 @@ fn the_packaged_crates_install() {
             .arg("-xf")
             .arg(target.join(format!("package/{name}-{VERSION}.crate"))));
     }
-    for name in &crates[..2] {
+    for name in crates.iter().filter(|name| **name != "picocl-diag") {
         install.args(["--config", &format!("patch.crates-io.{name}.path={:?}", source(name))]);
     }
     run(&mut install);
