@@ -16,7 +16,7 @@ pub fn weigh(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weig
         // All vendors' nodes lie there, so a driver asks each whether it is one of its own.
         Problem::Failed(_) | Problem::Damaged(_) if is_shared_node(file) => Weight::Slight,
         Problem::Damaged(_) | Problem::NoSpace => Weight::Sure,
-        Problem::Unresolved(_) | Problem::Locked if is_close(watched, file) => Weight::Sure,
+        Problem::Unresolved(_) | Problem::Locked if watched.is_close(file.position) => Weight::Sure,
         Problem::Unresolved(_) | Problem::Locked => Weight::Slight,
         _ if file.kind == FileKind::Socket => weigh_socket(watched, file),
         Problem::Missing { .. } if OFTEN_ABSENT.starts(file.path.as_str()) => Weight::None,
@@ -31,7 +31,7 @@ pub fn weigh(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weig
         | Problem::NotWritable(_)
         | Problem::Failed(_) => weigh_refusal(watched, file),
     };
-    let weight = if is_abnormal(file) && !is_shared_node(file) && is_close(watched, file) {
+    let weight = if is_abnormal(file) && !is_shared_node(file) && watched.is_close(file.position) {
         weight.max(Weight::Likely)
     } else {
         weight
@@ -53,7 +53,7 @@ pub fn weigh(case: &Case<'_>, watched: &Watched<'_>, file: &FileTrouble) -> Weig
 fn weigh_socket(watched: &Watched<'_>, file: &FileTrouble) -> Weight {
     if OFTEN_ABSENT.starts(file.path.as_str()) {
         Weight::None
-    } else if !is_unknown(watched) || !is_close(watched, file) {
+    } else if !is_unknown(watched) || !watched.is_close(file.position) {
         Weight::Slight
     } else if matches!(file.problem, Problem::Missing { .. }) {
         Weight::Likely
@@ -95,13 +95,9 @@ pub fn is_abnormal(file: &FileTrouble) -> bool {
     }
 }
 
-fn is_close(watched: &Watched<'_>, file: &FileTrouble) -> bool {
-    watched.is_just_before(file.position) || watched.is_in_failing_step(file.position)
-}
-
 /// Weighs a file that is there, and that the run was not let at.
 fn weigh_refusal(watched: &Watched<'_>, file: &FileTrouble) -> Weight {
-    let is_close = is_close(watched, file);
+    let is_close = watched.is_close(file.position);
     let is_code = matches!(file.kind, FileKind::Library | FileKind::Program);
     if is_in_kernel_tree(&file.path) {
         // Much there is for root alone, and libraries try it all the same.

@@ -85,6 +85,11 @@ impl<'c> Watched<'c> {
         self.failing.end().checked_sub(position).is_some_and(|gap| gap <= STRAIGHT_AFTER)
     }
 
+    /// Whether something happened in the step that failed, or straight before the failure.
+    fn is_close(&self, position: u64) -> bool {
+        self.is_just_before(position) || self.is_in_failing_step(position)
+    }
+
     /// Whether the driver reported its failure, as code does that has noticed what it lacks. A crash
     /// may as well be its own fault.
     fn gave_up_in_order(&self) -> bool {
@@ -93,7 +98,7 @@ impl<'c> Watched<'c> {
 
     /// Weighs a call that was not allowed. Those that lacked a resource are the limits' business.
     fn weigh_denial(&self, case: &Case<'_>, call: &FailedCall) -> Weight {
-        let is_close = self.is_just_before(call.position) || self.is_in_failing_step(call.position);
+        let is_close = self.is_close(call.position);
         match call.lack {
             Lack::PermissionFatally => Weight::Confirmed,
             Lack::ExecutableMemory if is_close => Weight::Sure,

@@ -1,5 +1,6 @@
 //! The conditions around a sound driver: services, limits, filters, caches and other libraries.
 
+use super::call_filter::check_denying;
 use super::staged_gpus::{AMD, NVIDIA_NODES, serving, with_gpu, with_idle_nvidia};
 use picocl_tests::{Machine, Outcome, Value, artifact, json, real, repository, run};
 use std::path::{Path, PathBuf};
@@ -236,30 +237,7 @@ fn only_the_newest_part_of_a_huge_cache_is_read() {
 fn check_without(call: &str) -> Outcome {
     let mut machine = Machine::new();
     machine.fake("a", json!({}));
-    let source = "#include <errno.h>
-        #include <linux/filter.h>
-        #include <linux/seccomp.h>
-        #include <sys/prctl.h>
-        #include <sys/syscall.h>
-        #include <unistd.h>
-        int main(int count, char **words) {
-            struct sock_filter rules[] = {
-                BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-                BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, CALL, 0, 1),
-                BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-                BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-            };
-            struct sock_fprog filter = { 4, rules };
-            alarm(120);
-            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-            return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) || execv(words[1], words + 1);
-        }";
-    let mut compiler = Command::new("cc");
-    compiler.arg(machine.write("deny.c", source)).arg(format!("-DCALL=SYS_{call}"));
-    run(compiler.arg("-o").arg(machine.path("deny")));
-    machine.in_container();
-    let mut command = machine.command(machine.installed("deny"));
-    Outcome::new(command.arg(artifact("diag")).args(["--format", "json"]))
+    check_denying(&mut machine, call)
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! `diag check`.
 
+mod call_filter;
 mod command_line;
 mod conditions;
 mod drivers;

@@ -1,29 +1,8 @@
 //! Causes that no table lists, which `diag` finds by watching and by experiment.
 
-use picocl_tests::{Machine, Outcome, Value, artifact, fault, json, real, run};
+use super::call_filter::check_denying;
+use picocl_tests::{Machine, Outcome, Value, artifact, fault, json, real};
 use std::os::unix::net::UnixListener;
-use std::process::Command;
-
-/// Runs its arguments under a filter that denies `clone3`, as old container runtimes do.
-const DENY_CLONE3: &str = "
-#include <errno.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-int main(int count, char **words) {
-    struct sock_filter steps[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone3, 0, 1),
-        BPF_STMT(BPF_RET, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = {4, steps};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
-        return 125;
-    return execv(words[1], words + 1);
-}";
 
 fn with_pocl() -> Machine {
     let machine = Machine::sandboxed();
@@ -98,11 +77,7 @@ fn pocl_with_too_little_address_space() {
 #[test]
 #[ignore = "needs PoCL and ocl-icd"]
 fn pocl_in_a_container_that_denies_clone3() {
-    let mut machine = with_pocl();
-    let source = machine.write("deny.c", DENY_CLONE3);
-    run(Command::new("cc").arg("-o").arg(machine.path("deny")).arg(source));
-    let mut command = machine.in_container().command("/opt/staged/deny");
-    let outcome = Outcome::new(command.arg(artifact("diag")).args(["--format", "json"]));
+    let outcome = check_denying(&mut with_pocl(), "clone3");
     blames(&outcome, &["sandbox-denied"], &["clone3"]);
 }
 
