@@ -227,14 +227,14 @@ fn for_file<'c>(
             candidate.fix("Put that file back, by reinstalling the driver or what it came with.", [])
         }
         (Problem::Denied(_), FileKind::Node) => candidate.fix("Add the account to the node's group, or open the node with a udev rule.", []),
-        (Problem::Denied(denial), FileKind::Program) if !denial.is_directory => {
-            let open = Action::AsRoot([words("chmod a+rx"), vec![denial.path.clone()]].concat());
-            candidate.fix("Let every user run it.", [open])
-        }
         // What no package owns may be private on purpose.
         (Problem::Denied(denial), _)
             if is_suspected || looks_secret(file) || (file.owner.is_none() && is_in_a_home(&denial.path)) => {
             candidate.fix("If the driver is meant to read it, have its owner let this account do so.", [])
+        }
+        (Problem::Denied(denial), FileKind::Program) if !denial.is_directory => {
+            let open = Action::AsRoot([words("chmod a+rx"), vec![denial.path.clone()]].concat());
+            candidate.fix("Let every user run it.", [open])
         }
         (Problem::Denied(denial), _) => candidate.fix("Let every user read it.", [Action::MakeReadable(denial.path.clone())]),
         (Problem::Forbidden(_), _) => candidate.fix("Allow it in the mount options, the security policy or the device rules that the program runs under.", []),

@@ -293,3 +293,14 @@ fn a_healthy_machine_runs_no_experiment_and_is_not_traced() {
     assert!(evidence["drivers"][0]["run"].is_object(), "{evidence:#}");
     assert!(evidence["drivers"][0]["run"]["trace"].is_null(), "{evidence:#}");
 }
+
+#[test]
+#[ignore = "needs root"]
+fn no_fix_opens_a_private_program_in_a_home_as_root() {
+    let mut machine = with_unknown_driver(r#"runs("/home/ann/tool")"#);
+    machine.write("homes/ann/tool", "#!/bin/sh\n");
+    machine.chmod("homes/ann/tool", 0o700);
+    let outcome = machine.mount("homes", "/home").unprivileged(true).check();
+    let finding = blames(&outcome, &["file-unreachable"], &["/home/ann/tool"]);
+    assert_eq!(commands(&finding), "");
+}
