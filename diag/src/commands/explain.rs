@@ -31,8 +31,8 @@ them.
 | observed | The thing itself was seen, such as the missing file or the malformed line |
 | suspected | It fits, and nothing showed it |
 
-The checks of GPUs, kernel drivers and device nodes pass on a real NVIDIA H100, but have seen their
-faults only in staged files; each says so below. So has `companion-missing`. Nothing here has met
+The checks of GPUs, kernel drivers and device nodes pass on real NVIDIA GPUs, but most have seen
+their faults only in staged files; each of those says so below. Nothing here has met
 an AMD, Intel or Arm GPU. A service that starts before its GPU is ready leaves no trace for a later
 run: order its unit after the device.
 ";
