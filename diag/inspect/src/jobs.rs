@@ -63,6 +63,10 @@ pub(crate) fn for_experiment(evidence: &Evidence, experiment: &Experiment) -> Jo
             Change::Limit(resource, value) => job.limits.push((*resource, *value)),
             Change::Preload(library) => job.preloaded.push(library.clone()),
             Change::Watch => job.is_watched = true,
+            Change::Hide(file) => {
+                job.is_watched = true;
+                job.hidden.push(file.clone());
+            }
             Change::Attempt(_) => {}
             Change::NoDrivers => job = without_drivers(job),
             Change::NoLayers => job = without_layers(job),

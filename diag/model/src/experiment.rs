@@ -53,6 +53,8 @@ pub enum Change {
     Limit(Resource, Option<u64>),
     /// The library with this name or path is loaded first, as in a program that links to it.
     Preload(OsText),
+    /// This file seems not to exist. That takes watching.
+    Hide(OsText),
     /// Nothing changes, and the run's system calls are watched.
     Watch,
     /// Nothing changes. The number tells one repeat of a run from another.

@@ -32,6 +32,8 @@ pub struct Job {
     pub preloaded: Vec<OsText>,
     /// Whether its system calls are watched.
     pub is_watched: bool,
+    /// Files that a watched run does not find.
+    pub hidden: Vec<OsText>,
     /// Where it hung before, if it repeats a run that did. It is then given less time.
     pub earlier_hang: Option<Hang>,
     /// The account to do it as, if not the subject's. Only root can ask for one, and only on Unix.
@@ -126,6 +128,7 @@ impl Job {
             limits: Vec::new(),
             preloaded: Vec::new(),
             is_watched: false,
+            hidden: Vec::new(),
             earlier_hang: None,
             account: None,
         }

@@ -31,11 +31,10 @@ pub fn search(
     changes: &[Change],
     likely: &[Change],
 ) -> Search {
-    if changes.is_empty() {
-        return Search::Fruitless;
-    }
     let mut sets: Vec<_> = likely.iter().map(|change| vec![change.clone()]).collect();
-    sets.push(changes.to_vec());
+    if !changes.is_empty() {
+        sets.push(changes.to_vec());
+    }
     let mut cure = match first_cure(case, failure, sets) {
         Search::Cured(cure) => cure,
         other => return other,

@@ -48,7 +48,8 @@ pub fn split_off_probe(lifeline: File, order: &Order) -> io::Result<()> {
         pid => Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?,
     };
 
-    let observer = gate.and_then(|gate| report_refusal(gate.attach(probe, channel::descriptor())));
+    let attach = |gate: Gate| gate.attach(probe, channel::descriptor(), &order.job.hidden);
+    let observer = gate.and_then(|gate| report_refusal(attach(gate)));
     let status = attend(probe, lifeline, observer, &directories)?;
     let _ = process::kill_process_group(probe, Signal::KILL);
     kill_orphans(probe);

@@ -4,6 +4,7 @@
 
 use super::observer::Observer;
 use super::ptrace::Tracee;
+use picocl_diag_model::OsText;
 use rustix::process::{self, Pid, Resource, Rlimit, WaitIdOptions, WaitOptions};
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::RawFd;
@@ -32,14 +33,14 @@ impl Gate {
     }
 
     /// In the warden, starts to watch the probe. It runs on whether that works or not.
-    pub fn attach(self, probe: Pid, channel: RawFd) -> Result<Observer, String> {
+    pub fn attach(self, probe: Pid, channel: RawFd, hidden: &[OsText]) -> Result<Observer, String> {
         let tracee = Tracee(probe);
         tracee.seize().and_then(|()| tracee.interrupt()).map_err(|error| explain(&error))?;
         // The event is left in place for the warden's loop, which resumes the probe or sees its end.
         let options = WaitIdOptions::STOPPED | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
         let _ = process::waitid(process::WaitId::Pid(probe), options);
         match tracee.state() {
-            Ok(state) => Ok(Observer::new(probe, state.architecture, channel)),
+            Ok(state) => Ok(Observer::new(probe, state.architecture, channel, hidden)),
             Err(error) => {
                 tracee.detach();
                 Err(format!("ptrace does not describe system calls, as Linux 5.3 does: {error}"))

@@ -161,8 +161,19 @@ impl Call {
         if self.name == "connect" {
             return self.by_socket_address(tracee, process);
         }
-        // The places of the directory's descriptor, if there is one, and of the path.
-        let (directory, path, purpose) = match self.name {
+        let (directory, path, purpose) = self.path_arguments(tracee)?;
+        let text = tracee.bytes(self.arguments[path]).take_while(|&byte| byte != 0);
+        let text: Vec<u8> = text.take(libc::PATH_MAX as usize).collect();
+        if text.is_empty() {
+            return None;
+        }
+        let directory = directory.map_or(libc::AT_FDCWD, |index| self.int(index));
+        Some((process.absolute(directory, os_string(&text).as_ref())?, purpose))
+    }
+
+    /// The places of the directory's descriptor, if there is one, and of the path, and the purpose.
+    pub fn path_arguments(&self, tracee: Tracee) -> Option<(Option<usize>, usize, Use)> {
+        Some(match self.name {
             "open" => (None, 0, opening(self.int(1))),
             "openat" => (Some(0), 1, opening(self.int(2))),
             "openat2" => (Some(0), 1, opening(tracee.word(self.arguments[2])? as i32)),
@@ -181,14 +192,7 @@ impl Call {
             "renameat" | "renameat2" | "linkat" => (Some(2), 3, Use::Create),
             "symlinkat" => (Some(1), 2, Use::Create),
             _ => return None,
-        };
-        let text = tracee.bytes(self.arguments[path]).take_while(|&byte| byte != 0);
-        let text: Vec<u8> = text.take(libc::PATH_MAX as usize).collect();
-        if text.is_empty() {
-            return None;
-        }
-        let directory = directory.map_or(libc::AT_FDCWD, |index| self.int(index));
-        Some((process.absolute(directory, os_string(&text).as_ref())?, purpose))
+        })
     }
 
     /// A local socket's address is its family and then its path, which is empty if it is in no file.

@@ -6,6 +6,7 @@
 
 mod attach;
 mod calls;
+mod hiding;
 mod observer;
 mod process;
 mod ptrace;

@@ -1,6 +1,8 @@
-//! Following a probe's tasks from stop to stop, and changing nothing that they do.
+//! Following a probe's tasks from stop to stop. It changes nothing that they do, unless it is told
+//! to hide a file.
 
 use super::calls::Call;
+use super::hiding::{Cut, Hidden};
 use super::process::Process;
 use super::ptrace::{Side, Tracee};
 use super::record::Record;
@@ -35,6 +37,7 @@ pub struct Observer {
     architecture: u32,
     /// The descriptor on which the probe announces its steps.
     channel: RawFd,
+    hidden: Hidden,
     tasks: HashMap<Pid, Task>,
     /// New tasks that have stopped before their makers told of them.
     unclaimed: HashSet<Pid>,
@@ -57,6 +60,8 @@ struct Task {
     /// Whether that call left its registers as they were, as one does that a filter has trapped.
     looks_undone: bool,
     number: u64,
+    /// The path of that call, while it is hidden.
+    cut: Option<Cut>,
 }
 
 impl Task {
@@ -67,12 +72,13 @@ impl Task {
 }
 
 impl Observer {
-    pub(super) fn new(probe: Pid, architecture: u32, channel: RawFd) -> Self {
+    pub(super) fn new(probe: Pid, architecture: u32, channel: RawFd, hidden: &[OsText]) -> Self {
         let first = Task { process: Rc::new(Process::probe().into()), ..Task::default() };
         Self {
             probe,
             architecture,
             channel,
+            hidden: Hidden::new(hidden),
             tasks: HashMap::from([(probe, first)]),
             unclaimed: HashSet::new(),
             record: Record::default(),
@@ -162,6 +168,7 @@ impl Observer {
                 }
                 (task.number, task.is_in_call, task.looks_undone) = (number, true, false);
                 let Some(call) = &task.call else { return };
+                task.cut = self.hidden.cut(tracee, call);
                 if self.record.has_begun() && !call.is_wait() {
                     self.record.position += 1;
                 }
@@ -176,6 +183,9 @@ impl Observer {
             }
             Side::Exit(result) => {
                 task.is_in_call = false;
+                if let Some(cut) = task.cut.take() {
+                    cut.mend(tracee);
+                }
                 let Some(call) = &task.call else { return };
                 task.looks_undone = result == Ok(task.number) || result == Ok(call.arguments[0]);
                 if let Ok(value) = result {

@@ -102,6 +102,18 @@ impl Tracee {
         self.fetch(libc::PTRACE_PEEKDATA as _, address as usize)
     }
 
+    /// Changes a byte of its memory, even where it is read-only, and returns what was there.
+    pub fn replace_byte(self, address: u64, byte: u8) -> Option<u8> {
+        let offset = address % WORD as u64;
+        let mut bytes = self.word(address - offset)?.to_ne_bytes();
+        let before = std::mem::replace(&mut bytes[offset as usize], byte);
+        let word = std::ptr::without_provenance_mut(usize::from_ne_bytes(bytes));
+        // SAFETY: the request must write nothing through its data, which it takes for a number.
+        unsafe { self.request(libc::PTRACE_POKEDATA as _, (address - offset) as usize, word) }
+            .ok()?;
+        Some(before)
+    }
+
     /// The bytes from `address` on, as far as they can be read.
     pub fn bytes(self, address: u64) -> impl Iterator<Item = u8> {
         // An aligned word never reaches into a page that is not mapped.

@@ -7,6 +7,7 @@ mod scratch;
 pub use scratch::Scratch;
 
 use crate::protocol::CANNOT_WATCH;
+use picocl_diag_model::OsText;
 use picocl_diag_model::run::Trace;
 use rustix::process::{Pid, WaitStatus};
 use std::os::fd::RawFd;
@@ -24,7 +25,12 @@ impl Gate {
 
     pub fn pass(self) {}
 
-    pub fn attach(self, _probe: Pid, _channel: RawFd) -> Result<Observer, String> {
+    pub fn attach(
+        self,
+        _probe: Pid,
+        _channel: RawFd,
+        _hidden: &[OsText],
+    ) -> Result<Observer, String> {
         match self {}
     }
 }

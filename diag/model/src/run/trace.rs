@@ -26,6 +26,10 @@ pub struct Trace {
     pub late_libraries: Vec<OsText>,
     /// The subject's variables whose names occur in the loaded libraries, the C library's aside.
     pub mentioned_variables: Vec<String>,
+    /// Names of variables that occur in the driver's own library, and that the subject has not set.
+    pub unset_variables: Vec<String>,
+    /// The last files that the run read and did not change, libraries and the kernel's aside.
+    pub read_files: Vec<OsText>,
     /// Where the run was when it crashed or was stopped.
     pub stop: Option<Stop>,
 }

@@ -184,7 +184,7 @@ fn is_drivers_own(watched: &Watched<'_>, file: &FileTrouble) -> bool {
 }
 
 /// Whether it is the kind of file that a program reads if it is there.
-fn looks_optional(case: &Case<'_>, path: &OsText) -> bool {
+pub fn looks_optional(case: &Case<'_>, path: &OsText) -> bool {
     let is_hidden_in_home = case
         .environment()
         .non_empty(HOME)

@@ -7,6 +7,7 @@
 mod files;
 mod wording;
 
+pub use files::looks_optional;
 pub use wording::{Kind, candidates, experiments};
 
 use crate::case::Case;

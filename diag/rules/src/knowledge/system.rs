@@ -80,6 +80,37 @@ pub const SETTINGS_ENDINGS: List = List {
     source: "traces of healthy runs of PoCL, Rusticl and NVIDIA's driver on glibc",
 };
 
+/// How the paths of settings start that are the whole system's, and never for a fix to set aside.
+pub const SYSTEM_SETTINGS: List = List {
+    names: &[
+        "/etc/OpenCL/vendors",
+        "/etc/OpenCL/layers",
+        "/etc/debian_version",
+        "/etc/fstab",
+        "/etc/gai.conf",
+        "/etc/group",
+        "/etc/gshadow",
+        "/etc/host",
+        "/etc/locale",
+        "/etc/lsb-release",
+        "/etc/machine-id",
+        "/etc/mtab",
+        "/etc/nsswitch.conf",
+        "/etc/os-release",
+        "/etc/pam.",
+        "/etc/passwd",
+        "/etc/pki",
+        "/etc/resolv.conf",
+        "/etc/security",
+        "/etc/services",
+        "/etc/shadow",
+        "/etc/ssl",
+        "/etc/sudoers",
+        "/etc/systemd",
+    ],
+    source: "the Filesystem Hierarchy Standard, section 3.7",
+};
+
 /// Parts of the names of libraries that drivers load if they are there.
 pub const OPTIONAL_PARTS: List = List {
     names: &["debug", "prof", "trace", "tracing", "inject", "instrument", "sanitiz", "telemetry"],
@@ -189,6 +220,7 @@ pub const ALL: &[List] = &[
     KERNEL_TREES,
     ALWAYS_PRESENT,
     SETTINGS_ENDINGS,
+    SYSTEM_SETTINGS,
     OPTIONAL_PARTS,
     SECRET_PARTS,
     SHRUGS,

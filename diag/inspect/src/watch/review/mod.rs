@@ -10,7 +10,7 @@ mod unresolved;
 mod variables;
 
 use super::attach;
-use super::record::{Failure, Record, Sighting};
+use super::record::{Failure, Record, Sighting, is_library};
 use super::scratch::Scratch;
 use crate::collect::root::Root;
 use contents::Contents;
@@ -21,6 +21,9 @@ use std::path::{Path, PathBuf};
 
 /// The most files in a trace. The latest are kept.
 const MOST_FILES: usize = 512;
+
+/// The most files that a trace lists as read.
+const MOST_READ_FILES: usize = 32;
 
 /// A path that the run used or tried to.
 struct Visit {
@@ -76,8 +79,20 @@ pub fn run(mut record: Record, scratch: &Scratch) -> Trace {
         calls: record.calls,
         late_libraries: libraries::late(&loaded),
         mentioned_variables: variables::mentioned(&root, &loaded),
+        unset_variables: variables::unset(&root, &loaded),
+        read_files: last_read(&visits),
         ..Trace::default()
     }
+}
+
+/// The last files that the run read as data.
+fn last_read(visits: &[Visit]) -> Vec<OsText> {
+    let is_data = |visit: &&Visit| {
+        let is_code = visit.sighting.was_run || is_library(&visit.path);
+        visit.contents.size.is_some_and(|size| size > 0) && !is_code
+    };
+    let files: Vec<_> = visits.iter().filter(is_data).map(|it| OsText::from(&it.path)).collect();
+    files[files.len().saturating_sub(MOST_READ_FILES)..].to_vec()
 }
 
 /// Lays each `EPERM` on the call or on its file. A filter denies a call whatever file it is on.

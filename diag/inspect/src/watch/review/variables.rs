@@ -20,6 +20,12 @@ const PORTION: usize = 256 << 10;
 /// A shorter name turns up by chance, so it counts only at the end of a C string.
 const SHORTEST_TELLING_NAME: usize = 8;
 
+/// The most names of unset variables that are kept.
+const MOST_UNSET: usize = 16;
+
+/// How the names of variables end that hold a directory.
+const PLACE_ENDINGS: [&str; 6] = ["ROOT", "DIR", "PATH", "HOME", "PREFIX", "BASE"];
+
 /// The names of this process's variables that occur in the libraries.
 #[expect(clippy::disallowed_methods, reason = "a child's own process is the subject")]
 pub fn mentioned(root: &Root, loaded: &[&Visit]) -> Vec<String> {
@@ -50,4 +56,30 @@ pub fn mentioned(root: &Root, loaded: &[&Visit]) -> Vec<String> {
         }
     }
     found.into_iter().cloned().collect()
+}
+
+/// The C strings in the driver's own library that are spelled as variables are, and are not set.
+#[expect(clippy::disallowed_methods, reason = "a child's own process is the subject")]
+pub fn unset(root: &Root, loaded: &[&Visit]) -> Vec<String> {
+    let constants = || {
+        let driver = loaded.iter().rfind(|library| library.sighting.is_entry)?;
+        let file = root.open(&driver.path).ok()?;
+        let (start, size) = elf::constants(&file).filter(|(_, size)| *size <= LARGEST)?;
+        let mut bytes = vec![0; size as usize];
+        file.read_exact_at(&mut bytes, start).ok().map(|()| bytes)
+    };
+    let is_in_name = |it: char| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_';
+    let is_unset_name = |text: &&str| {
+        text.starts_with(|first: char| first.is_ascii_uppercase())
+            && text.chars().all(is_in_name)
+            && text.split('_').filter(|word| word.len() > 1).count() > 1
+            && !text.starts_with("CL_")
+            && std::env::var_os(text).is_none()
+    };
+    let constants = constants().unwrap_or_default();
+    let strings = constants.split(|&byte| byte == 0).filter_map(|it| str::from_utf8(it).ok());
+    let mut names: Vec<_> = strings.filter(is_unset_name).collect();
+    // Those that say where something is are the likeliest to be needed.
+    names.sort_by_key(|name| !PLACE_ENDINGS.iter().any(|ending| name.ends_with(ending)));
+    names.into_iter().take(MOST_UNSET).map(String::from).collect()
 }

@@ -23,6 +23,7 @@ use crate::failure;
 use crate::fixes::{disable, registered_in};
 use crate::knowledge::limits;
 use crate::rules::prelude::*;
+use crate::rules::surroundings::needed_variable;
 use crate::rules::surroundings::resource_limit::unliftable;
 use picocl_diag_model::run::{Breakdown, Device, Outcome, Stop, TestState};
 
@@ -84,6 +85,9 @@ fn last_resort<'c>(
     for (resource, limit) in unliftable(case, &failure) {
         let (amount, what) = (limits::amount(resource, limit.soft), limits::of(resource).what);
         doubts.push(format!("the limit of {amount} on {what}, which this account cannot lift"));
+    }
+    if let Some(names) = needed_variable::suspects(case, &failure) {
+        doubts.push(format!("that it needs the variable {names}, with which it does not crash"));
     }
     if let Some(watched) = Watched::of(case, &failure) {
         candidate = candidate

@@ -1,10 +1,11 @@
-//! A variable, of any name, without which a failing driver works.
+//! A variable or a file of settings, of any name, without which a failing driver works.
 
+use super::{needed_variable, settings_file};
 use crate::clues::Watched;
 use crate::cure::{self, Search};
 use crate::failure::{self, Failure};
 use crate::knowledge::KNOWLEDGE;
-use crate::knowledge::system::{ORDINARY_VARIABLES, SHRUGS, VITAL_VARIABLES, WANTS_VARIABLE};
+use crate::knowledge::system::{ORDINARY_VARIABLES, VITAL_VARIABLES};
 use crate::knowledge::vendors::{self, RUSTICL_ENABLE};
 use crate::rules::prelude::*;
 use picocl_diag_model::facts::Family;
@@ -13,12 +14,12 @@ use picocl_diag_model::variables::{CACHE_HOME, HOME};
 pub const RULE: Rule = Rule {
     code: "env-breaks-driver",
     explanation: "\
-The driver fails, and works once a variable is unset or the home directory is an empty one. `diag` \
-finds which by taking them all away and then narrowing down, so the variable need not be one that it \
-knows. A report shows the values of only those that are known to bear on OpenCL. A driver that says \
-that a variable is not set gets this finding too.
+The driver fails, and works once a variable is unset, a file of settings is hidden, or the home \
+directory is an empty one. `diag` finds which by taking them all away and then narrowing down, so it \
+need not be one that `diag` knows. A report shows the values of only those variables that are known \
+to bear on OpenCL. A driver that needs a variable which is not set gets this finding too.
 
-Unset the variable where the program runs, or correct its value.",
+Unset the variable where the program runs, or correct the variable or the file.",
     experiments,
     candidates,
 };
@@ -58,44 +59,32 @@ fn search(case: &Case<'_>, failure: &Failure<'_>) -> Search {
         mentioned.filter(|name| !ORDINARY_VARIABLES.has(name)).map(|name| unset(name)).collect();
     likely.retain(|change| changes.contains(change));
     likely.truncate(MOST_LIKELY);
+    likely.extend(settings_file::changes(case, failure));
     cure::search(case, failure, &changes, &likely)
 }
 
 fn experiments(case: &Case<'_>) -> Vec<Experiment> {
-    failure::all(case).iter().flat_map(|failure| search(case, failure).wanted()).collect()
+    let mut experiments = Vec::new();
+    for failure in failure::all(case) {
+        experiments.extend(search(case, &failure).wanted());
+        experiments.extend(needed_variable::search(case, &failure).wanted());
+    }
+    experiments
 }
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let mut candidates = Vec::new();
     for failure in failure::all(case) {
-        if let Some(cure) = cure::smallest(case, &failure, &changes(case)) {
+        let hidden = cure::smallest(case, &failure, &settings_file::changes(case, &failure));
+        if let Some([Change::Hide(file)]) = hidden.as_deref() {
+            candidates.push(settings_file::candidate(case, &failure, file));
+        } else if let Some(cure) = cure::smallest(case, &failure, &changes(case)) {
             candidates.push(candidate(case, &failure, &cure));
-        } else if let Some(name) = said_to_be_unset(case, &failure) {
-            let message =
-                format!("{} {}, and says that it needs {name}", failure.name(), failure.what());
-            let candidate = failure.candidate(case, Stage::Companion, &name, message);
-            candidates.push(
-                candidate.fix("Set it where the program runs, as the driver's manual says.", []),
-            );
+        } else {
+            candidates.extend(needed_variable::candidate(case, &failure));
         }
     }
     candidates
-}
-
-/// The variable that a failing driver says is not set, if indeed it is not.
-fn said_to_be_unset(case: &Case<'_>, failure: &Failure<'_>) -> Option<String> {
-    let is_in_name = |it: char| it.is_ascii_uppercase() || it.is_ascii_digit() || it == '_';
-    let is_lacking = |word: &&str| {
-        word.contains('_')
-            && word.chars().all(is_in_name)
-            && !word.starts_with("CL_")
-            && !case.environment().has(word)
-    };
-    let complaints = failure.run.complaints();
-    let line = complaints
-        .iter()
-        .rfind(|line| WANTS_VARIABLE.occurs_in(line) && !SHRUGS.occurs_in(line))?;
-    line.split(|it: char| !it.is_alphanumeric() && it != '_').find(is_lacking).map(String::from)
 }
 
 fn candidate<'c>(case: &'c Case<'_>, failure: &Failure<'c>, cure: &[Change]) -> Candidate<'c> {

@@ -3,5 +3,7 @@
 pub mod env_breaks_driver;
 pub mod file_unreachable;
 mod hindered;
+pub mod needed_variable;
 pub mod resource_limit;
 pub mod sandbox_denied;
+mod settings_file;

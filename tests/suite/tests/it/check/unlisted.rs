@@ -250,6 +250,40 @@ fn unknown_variables_that_break_a_driver() {
 }
 
 #[test]
+fn a_silent_crash_over_a_file_of_settings() {
+    for (file, path) in
+        [("acme/acme.conf", "/opt/staged/acme/acme.conf"), ("ann/.acmerc", "/home/ann/.acmerc")]
+    {
+        let mut machine = with_unknown_driver(&format!(r#"!reads("{path}") || aborts("")"#));
+        machine.write(file, "level = 11\n");
+        machine.write("ann/notes", "");
+        machine.mount("ann", "/home/ann").set("HOME", "/home/ann");
+        let finding = blames(&machine.check(), &["env-breaks-driver"], &[path]);
+        is_cured(&mut machine, &finding);
+    }
+}
+
+#[test]
+fn a_crash_after_sound_settings_is_the_drivers_own() {
+    let machine = with_unknown_driver(r#"reads("/opt/staged/acme/acme.conf") + aborts("")"#);
+    machine.write("acme/acme.conf", "level = 1\n");
+    machine.check().only(1, "error driver-crash", "libacme.so", &["clBuildProgram"]);
+}
+
+#[test]
+fn a_silent_crash_for_want_of_a_variable() {
+    let works = r#"!!getenv("ACME_LOG_LEVEL") + strlen(getenv("ACME_SDK"))"#;
+    let finding =
+        blames(&with_unknown_driver(works).check(), &["env-breaks-driver"], &["ACME_SDK"]);
+    assert!(!finding["message"].as_str().unwrap().contains("ACME_LOG_LEVEL"), "{finding:#}");
+
+    // Here only the true value will do, and no experiment can guess it.
+    let works = r#"!strcmp(getenv("ACME_SDK"), "/opt/acme")"#;
+    let finding = blames(&with_unknown_driver(works).check(), &["driver-crash"], &[]);
+    assert!(finding["fix"].as_str().unwrap().contains("ACME_SDK"), "{finding:#}");
+}
+
+#[test]
 fn a_driver_that_fails_only_now_and_then() {
     let machine = with_unknown_driver(r#"was_tried("/opt/staged/work/tried")"#);
     // One run only, because a second would find the driver working.
