@@ -27,24 +27,28 @@ use clap::Parser;
 use cli::{Cli, Command, Format};
 use picocl_diag_inspect::{child_main, is_child, this_process};
 use picocl_diag_model::text::printable;
-use std::io::Write;
-use std::process::ExitCode;
+use std::io::{IoSlice, Write};
 
+const ALL_WELL: u8 = 0;
 const FOUND_ERRORS: u8 = 1;
 const DIAG_FAILED: u8 = 2;
 
-/// Runs the program with this process's arguments.
-pub fn main() -> ExitCode {
+/// Runs the program with this process's arguments, and returns its exit status.
+pub fn main() -> u8 {
     let parent = || run(Cli::parse());
     #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
     let parent = || stack::with_enough(parent);
     let outcome = if is_child() { child_main().map(|()| true) } else { parent() };
     match outcome {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => FOUND_ERRORS.into(),
+        Ok(true) => ALL_WELL,
+        Ok(false) => FOUND_ERRORS,
         Err(error) => {
-            let _ = writeln!(std::io::stderr(), "diag: {}", printable(format!("{error:#}")));
-            DIAG_FAILED.into()
+            let line = format!("diag: {}\n", printable(format!("{error:#}")));
+            if std::io::stderr().write_all(line.as_bytes()).is_err() {
+                // The error may be that a filter denies `write`, and this is another call.
+                let _ = std::io::stderr().write_vectored(&[IoSlice::new(line.as_bytes())]);
+            }
+            DIAG_FAILED
         }
     }
 }

@@ -1,7 +1,32 @@
 //! `diag` checks an OpenCL install, and names the cause and the fix of whatever is wrong.
 
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu", not(test))))]
 fn main() -> std::process::ExitCode {
-    picocl_diag::main()
+    picocl_diag::main().into()
+}
+
+/// Does what Rust's own start-up does, which aborts where a filter denies `poll` or `rt_sigaction`.
+/// With this C library, the arguments reach the standard library all the same.
+#[cfg(all(target_os = "linux", target_env = "gnu", not(test)))]
+#[allow(unsafe_code)]
+// SAFETY: no other symbol may have this name, and `no_main` leaves it free.
+#[unsafe(no_mangle)]
+extern "C" fn main() -> libc::c_int {
+    // SAFETY: a handler must be async-signal-safe, and ignoring a signal runs none. The path must
+    // be a C string, and only the descriptor that was just opened is closed.
+    unsafe {
+        libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+        // A standard stream that is closed would become the next file that is opened.
+        let mut opened = 0;
+        while (0..=libc::STDERR_FILENO).contains(&opened) {
+            opened = libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
+        }
+        libc::close(opened);
+    }
+    // Unlike a return, this flushes stdout.
+    std::process::exit(picocl_diag::main().into())
 }
 
 // With the unwinder linked in, `diag` starts where `libgcc_s` is what is broken, and its children

@@ -42,6 +42,7 @@ impl Inspector {
         let obstacle = image.is_none().then(crate::probe::obstacles::foreseen).flatten();
         #[cfg(not(unix))]
         let obstacle = None;
+        let obstacle = obstacle.map(as_evidence).transpose()?;
         let depth = if obstacle.is_some() { Depth::Surroundings } else { Depth::Everything };
         let mut evidence = self.read(image, depth)?;
         evidence.obstacle = obstacle;
@@ -117,10 +118,21 @@ impl Inspector {
     }
 }
 
-/// Puts an obstacle into the evidence, since it is a finding. Any other error stays one.
+/// Puts an obstacle into the evidence, if it is a finding. Any other error stays one.
 fn keep_obstacle(outcome: Result<()>, evidence: &mut Evidence) -> Result<()> {
     if let Err(error) = outcome {
-        evidence.obstacle = Some(error.downcast::<Obstacle>()?);
+        evidence.obstacle = Some(as_evidence(error.downcast()?)?);
     }
     Ok(())
+}
+
+/// Makes an error of an obstacle that says nothing about the subject's programs.
+fn as_evidence(obstacle: Obstacle) -> Result<Obstacle> {
+    #[cfg(unix)]
+    anyhow::ensure!(
+        crate::probe::obstacles::stops_programs(&obstacle),
+        "cannot run the processes in which it tries drivers, because {obstacle}; \
+         programs that need less than diag may still work"
+    );
+    Ok(obstacle)
 }

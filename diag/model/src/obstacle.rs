@@ -26,7 +26,7 @@ impl std::fmt::Display for Obstacle {
                 write!(f, "a filter denies the system call {name} ({error})")
             }
             Self::FatalCall => {
-                f.write_str("a filter kills it for one of its system calls (SIGSYS)")
+                f.write_str("a filter kills a child for one of its system calls (SIGSYS)")
             }
             Self::Limit(Resource::Tasks) => f.write_str(
                 "the limit on processes is reached (`ulimit -u`, or the cgroup's `pids.max`)",

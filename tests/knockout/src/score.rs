@@ -15,6 +15,9 @@ pub struct Trial {
     pub bare_ending: String,
     pub bare_seconds: f64,
     pub diag_ending: String,
+    /// Whether `diag` exited with the status that says that it failed itself.
+    #[serde(default)]
+    pub has_given_up: bool,
     pub diag_seconds: f64,
     /// How long `diag` took with nothing knocked out.
     pub healthy_seconds: f64,
@@ -57,18 +60,20 @@ pub enum Grade {
     Passed,
     Quiet,
     Alarm,
+    GaveUp,
     NoReport,
     NoStart,
     NotStaged,
 }
 
-const GRADES: [(Grade, Option<&str>); 8] = [
+const GRADES: [(Grade, Option<&str>); 9] = [
     (Grade::Named, None),
     (Grade::Missed, Some("the bare check fails, and diag does not name the cause")),
     (Grade::Passed, Some("the bare check fails, and diag gives no error")),
     (Grade::Quiet, None),
     (Grade::Alarm, Some("the bare check works, and diag gives an error; is it real?")),
-    (Grade::NoReport, Some("the bare check works, and diag itself fails")),
+    (Grade::GaveUp, Some("the bare check works, and diag says that it needs the thing itself")),
+    (Grade::NoReport, Some("the bare check works, and diag fails without naming the thing")),
     (Grade::NoStart, Some("no dynamic program can start")),
     (Grade::NotStaged, Some("the knock-out cannot be staged")),
 ];
@@ -80,6 +85,9 @@ impl Trial {
         match self.bare {
             Bare::NotStaged => Grade::NotStaged,
             Bare::NothingStarts => Grade::NoStart,
+            Bare::Works if self.has_given_up && self.is_named_in(&self.diag_ending) => {
+                Grade::GaveUp
+            }
             Bare::Works if self.report.is_none() => Grade::NoReport,
             Bare::Works if has_error => Grade::Alarm,
             Bare::Works => Grade::Quiet,
@@ -97,13 +105,17 @@ impl Trial {
         self.findings().filter(|finding| finding.severity == "error")
     }
 
+    fn is_named_in(&self, text: &str) -> bool {
+        self.case.names.iter().any(|name| holds(text, name))
+    }
+
     fn is_named(&self) -> bool {
-        let names = |text: &str| self.case.names.iter().any(|name| holds(text, name));
         // Calls such as `read` are also words, which any message may hold by chance.
         let is_call = matches!(self.case.knockout, Knockout::Denied { .. });
         self.errors().any(|error| {
-            names(&error.subject)
-                || (names(&error.message) && (!is_call || error.code == "sandbox-denied"))
+            self.is_named_in(&error.subject)
+                || (self.is_named_in(&error.message)
+                    && (!is_call || error.code == "sandbox-denied"))
         })
     }
 
@@ -172,12 +184,15 @@ pub fn print(trials: &[Trial]) -> bool {
     let (named, passed) = (graded(Grade::Named).count(), graded(Grade::Passed).count());
     // An error that names the thing may be real, since diag checks more than the bare check does.
     let unfounded = graded(Grade::Alarm).filter(|trial| !trial.is_named()).count();
+    let (gave_up, unexplained) = (graded(Grade::GaveUp).count(), graded(Grade::NoReport).count());
     println!(
         "Named {named} of {}; passed {passed}; alarms that do not name the thing {unfounded}; \
-         sound driver switched off {harmful}",
+         sound driver switched off {harmful}; where the bare check works, gave up {gave_up} \
+         and failed unexplained {unexplained}",
         ratios.len()
     );
-    !trials.is_empty() && 100 * named >= BAR * ratios.len() && passed + unfounded + harmful == 0
+    let faults = passed + unfounded + harmful + unexplained;
+    !trials.is_empty() && 100 * named >= BAR * ratios.len() && faults == 0
 }
 
 #[test]

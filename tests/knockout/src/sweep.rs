@@ -18,6 +18,9 @@ use std::time::Duration;
 /// The file of kept results, with a line of JSON for each case.
 const RESULTS: &str = "cases.jsonl";
 
+/// The exit status with which `diag` says that it failed itself.
+const DIAG_FAILED: i32 = 2;
+
 struct Sweep<'a> {
     options: &'a Options,
     driver: &'a str,
@@ -93,6 +96,7 @@ impl Sweep<'_> {
             bare_ending: checked.summary(),
             bare_seconds: checked.seconds,
             diag_ending: String::new(),
+            has_given_up: false,
             diag_seconds: 0.0,
             healthy_seconds,
             evidence: None,
@@ -109,6 +113,7 @@ impl Sweep<'_> {
         let arguments = [output[0], output[1], "--timeout", &timeout];
         let judged = self.staged(knockout, &self.options.diag, &arguments, false)?;
         (trial.diag_ending, trial.diag_seconds) = (judged.summary(), judged.seconds);
+        trial.has_given_up = judged.status.code() == Some(DIAG_FAILED);
         match &self.options.keep {
             Some(directory) if !judged.output.is_empty() => {
                 let name = case.title().replace(['/', ' '], "_") + ".json";

@@ -1,6 +1,7 @@
 //! What the end-to-end tests share.
 
 mod artifacts;
+mod call_filter;
 mod corpus;
 mod fake;
 mod machine;
@@ -8,6 +9,7 @@ mod outcome;
 pub mod real;
 
 pub use artifacts::{artifact, cargo, in_repository, library, repository, run};
+pub use call_filter::{DENY_IN_C, check_denying};
 pub use corpus::keep_evidence;
 pub use fake::Fake;
 pub use machine::Machine;

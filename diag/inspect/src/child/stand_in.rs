@@ -36,7 +36,7 @@ const LARGEST_COPY: u64 = 16 << 10;
 /// The directories that were made for a probe. Dropping this removes them.
 #[derive(Default)]
 pub struct Directories {
-    made: Vec<tempfile::TempDir>,
+    made: Vec<PathBuf>,
     /// For whatever the driver writes where it runs. A read-only system may have none.
     private: Option<PathBuf>,
     in_memory: Option<PathBuf>,
@@ -86,23 +86,21 @@ impl Directories {
 
     /// What an observer needs in order to give paths as the subject knows them.
     pub fn scratch(&self) -> Scratch {
-        let made = self.made.iter().map(|made| made.path().into()).collect();
-        Scratch { made, stand_ins: self.stand_ins.clone() }
+        Scratch { made: self.made.clone(), stand_ins: self.stand_ins.clone() }
     }
 
     fn make_in(&mut self, place: &Path) -> Option<PathBuf> {
         let mut builder = tempfile::Builder::new();
         builder.prefix(DIRECTORY_PREFIX).permissions(fs::Permissions::from_mode(0o700));
-        let directory = builder.tempdir_in(place).ok()?;
-        let path = directory.path().to_owned();
-        self.made.push(directory);
+        let path = builder.tempdir_in(place).ok()?.keep();
+        self.made.push(path.clone());
         let _ = try_send(&Message::Made(path.clone().into()));
         Some(path)
     }
 
     /// Whether a file can be made there. Permissions do not always show it, least of all to root.
     fn takes_files(&mut self, directory: &Path) -> bool {
-        let has_ours = self.made.iter().any(|made| made.path().parent() == Some(directory));
+        let has_ours = self.made.iter().any(|made| made.parent() == Some(directory));
         let tried = self.tried.entry(directory.into());
         has_ours || *tried.or_insert_with(|| tempfile::tempfile_in(directory).is_ok())
     }
@@ -146,6 +144,30 @@ impl Directories {
         self.stand_ins.push((stand_in.clone(), real.into()));
         Some(stand_in)
     }
+}
+
+impl Drop for Directories {
+    fn drop(&mut self) {
+        for directory in &self.made {
+            if fs::remove_dir_all(directory).is_err() {
+                remove_by_paths(directory);
+            }
+        }
+    }
+}
+
+/// Removes a tree where the standard library cannot, which needs `fcntl` and a descriptor for each
+/// level. Going by paths is safe here, because no other account can enter the tree.
+fn remove_by_paths(path: &Path) {
+    if !path.symlink_metadata().is_ok_and(|kind| kind.is_dir()) {
+        let _ = fs::remove_file(path);
+        return;
+    }
+    let entries = fs::read_dir(path).into_iter().flatten().flatten();
+    for inner in entries.map(|entry| entry.path()).collect::<Vec<_>>() {
+        remove_by_paths(&inner);
+    }
+    let _ = fs::remove_dir(path);
 }
 
 /// The directory that drivers take for this variable, whether it is set or not.

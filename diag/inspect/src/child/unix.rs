@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use super::{channel, failure, warden};
-use crate::os::os_string;
+use crate::os::{make_room_for_files, os_string};
 use crate::protocol::Order;
 use anyhow::Result;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW};
@@ -13,28 +13,44 @@ use picocl_diag_model::subject::Account;
 use std::ffi::{CStr, OsStr, c_void};
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::os::fd::AsFd;
+use std::os::fd::RawFd;
 
 /// Reads the order, and returns in a process of its own, in a private directory, under a warden.
 pub fn start() -> Result<Order> {
-    // The socket moves off stdin, so that a driver's tools can neither read nor inherit it.
-    let socket = File::from(std::io::stdin().as_fd().try_clone_to_owned()?);
-    rustix::stdio::dup2_stdin(File::open("/dev/null").or_else(|_| File::open("/"))?)?;
+    let low_limit = make_room_for_files();
+    let socket = take_socket(low_limit.and_then(|limit| limit.current))?;
     let mut line = String::new();
     BufReader::new(&socket).read_line(&mut line)?;
-    channel::open(socket.try_clone()?);
+    channel::open(socket);
     failure::report_panics();
     let order: Order = serde_json::from_str(&line)?;
     if let Some(account) = &order.job.account {
         switch_to(account)?;
     }
-    if let Err(error) = warden::split_off_probe(socket, &order) {
+    if let Err(error) = warden::split_off_probe(&order) {
         if let Some(obstacle) = crate::probe::obstacles::behind(&error) {
             channel::send(&crate::protocol::Message::Hindered(obstacle));
         }
         failure::give_up(error.to_string());
     }
+    // The warden keeps the room that it made, and the driver gets only what a program would.
+    if let Some(limit) = low_limit {
+        let _ = rustix::process::setrlimit(rustix::process::Resource::Nofile, limit);
+    }
     Ok(order)
+}
+
+/// Moves the socket off stdin, so that a driver's tools can neither read nor inherit it. It goes
+/// above a low limit on open files, where it takes no descriptor from the driver. It stays if the
+/// hard limit leaves no room there, or a filter denies the move.
+fn take_socket(low_limit: Option<u64>) -> std::io::Result<File> {
+    let lowest = low_limit.unwrap_or(0).max(3) as RawFd;
+    if let Ok(socket) = rustix::io::fcntl_dupfd_cloexec(std::io::stdin(), lowest) {
+        rustix::stdio::dup2_stdin(File::open("/dev/null").or_else(|_| File::open("/"))?)?;
+        return Ok(socket.into());
+    }
+    // SAFETY: nothing else may use or close stdin, and a child has no other use for it.
+    Ok(unsafe { rustix::stdio::take_stdin() }.into())
 }
 
 /// Gives up root for good.

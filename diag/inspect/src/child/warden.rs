@@ -10,12 +10,11 @@ use crate::protocol::{Message, Order};
 use crate::watch::{Gate, Observer};
 use picocl_diag_model::run::Trace;
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
-use std::fs::File;
 use std::io;
-use std::os::fd::AsRawFd;
 use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
+use std::time::Duration;
 
 /// The signals that would end the warden before it has cleaned up.
 const FATAL: [libc::c_int; 4] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM];
@@ -23,11 +22,18 @@ const FATAL: [libc::c_int; 4] = [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc
 /// The highest process ID that Linux gives out.
 const HIGHEST_PID: i32 = 1 << 22;
 
-/// How many events may be taken in a row before the lifeline is looked at.
+/// How many events may be taken in a row before the channel is looked at.
 const EVENTS_IN_A_ROW: u32 = 256;
 
-/// Forks. Only the probe returns; the warden stays until the probe ends or `lifeline` closes.
-pub fn split_off_probe(lifeline: File, order: &Order) -> io::Result<()> {
+/// The longest sleep between two looks for events. A filter may keep `SIGCHLD` from being held back
+/// until the sleep begins.
+const LONGEST_SLEEP: Duration = Duration::from_secs(1);
+
+/// That sleep, where a filter allows no handler for `SIGCHLD` to end it.
+const SLEEP_WITHOUT_SIGNAL: Duration = Duration::from_micros(100);
+
+/// Forks. Only the probe returns; the warden stays until the probe ends or the channel closes.
+pub fn split_off_probe(order: &Order) -> io::Result<()> {
     let inherited = set_mask(&signal_set(FATAL.into_iter().chain([libc::SIGCHLD])));
     let directories = Directories::make(&order.driver_directories);
     let gate = order.job.is_watched.then(Gate::new).and_then(report_refusal);
@@ -50,7 +56,7 @@ pub fn split_off_probe(lifeline: File, order: &Order) -> io::Result<()> {
 
     let attach = |gate: Gate| gate.attach(probe, channel::descriptor(), &order.job.hidden);
     let observer = gate.and_then(|gate| report_refusal(attach(gate)));
-    let status = attend(probe, lifeline, observer, &directories)?;
+    let status = attend(probe, observer, &directories)?;
     let _ = process::kill_process_group(probe, Signal::KILL);
     kill_orphans(probe);
     drop(directories);
@@ -59,16 +65,17 @@ pub fn split_off_probe(lifeline: File, order: &Order) -> io::Result<()> {
     unsafe { libc::_exit(0) }
 }
 
-/// Takes every event of our children until the probe ends. Kills it when `lifeline` closes.
+/// Takes every event of our children until the probe ends. Kills it when the channel closes.
 fn attend(
     probe: Pid,
-    lifeline: File,
     mut observer: Option<Observer>,
     directories: &Directories,
 ) -> io::Result<ExitStatus> {
     extern "C" fn wake(_: libc::c_int) {}
     // SAFETY: a handler must be async-signal-safe, and this one does nothing.
-    unsafe { libc::signal(libc::SIGCHLD, wake as extern "C" fn(_) as libc::sighandler_t) };
+    let before =
+        unsafe { libc::signal(libc::SIGCHLD, wake as extern "C" fn(_) as libc::sighandler_t) };
+    let sleep = if before == libc::SIG_ERR { SLEEP_WITHOUT_SIGNAL } else { LONGEST_SLEEP };
     let (mut options, mut in_a_row) = (WaitOptions::NOHANG, 0);
     loop {
         let event = process::wait(options)?;
@@ -86,7 +93,7 @@ fn attend(
             }
         }
         in_a_row = 0;
-        if has_closed(&lifeline, event.is_none()) {
+        if has_channel_closed(if event.is_none() { sleep } else { Duration::ZERO }) {
             if let Some(observer) = &mut observer {
                 observer.note_hang();
             }
@@ -113,14 +120,14 @@ fn report_trace(probe: Pid, observer: Option<Observer>, directories: &Directorie
     }
 }
 
-/// Whether `lifeline` has closed. If `may_sleep`, it waits for that or for `SIGCHLD`. That signal is
+/// Whether the channel has closed. It waits up to `sleep` for that or for `SIGCHLD`. That signal is
 /// let in only here, so none is lost between looking for an event and falling asleep.
-fn has_closed(lifeline: &File, may_sleep: bool) -> bool {
-    let (descriptor, mask) = (lifeline.as_raw_fd(), signal_set(FATAL));
-    // SAFETY: an `fd_set` and a time are numbers, for which zero is valid. The descriptor must be
-    // below `FD_SETSIZE`, and it is among the first that this process opened.
+fn has_channel_closed(sleep: Duration) -> bool {
+    let (descriptor, mask) = (channel::descriptor(), signal_set(FATAL));
+    let time = nix::sys::time::TimeSpec::from_duration(sleep);
+    // SAFETY: an `fd_set` is made of numbers, for which zero is valid. The descriptor must be
+    // below `FD_SETSIZE`, and the channel takes one of the first few hundred.
     unsafe {
-        let no_time: libc::timespec = std::mem::zeroed();
         let mut readable: libc::fd_set = std::mem::zeroed();
         libc::FD_SET(descriptor, &raw mut readable);
         libc::pselect(
@@ -128,7 +135,7 @@ fn has_closed(lifeline: &File, may_sleep: bool) -> bool {
             &raw mut readable,
             null_mut(),
             null_mut(),
-            if may_sleep { null() } else { &raw const no_time },
+            time.as_ref(),
             &raw const mask,
         ) > 0
     }

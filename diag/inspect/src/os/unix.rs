@@ -21,6 +21,9 @@ const AS_EFFECTIVE_USER: rustix::fs::AtFlags = rustix::fs::AtFlags::EACCESS;
 #[cfg(target_os = "android")]
 const AS_EFFECTIVE_USER: rustix::fs::AtFlags = rustix::fs::AtFlags::empty();
 
+/// The descriptors that it takes to run several children.
+const ENOUGH_FILES: u64 = 256;
+
 /// Each resource, and the kernel's name for it.
 pub const RESOURCES: [(Resource, Rlimit); 8] = [
     (Resource::AddressSpace, Rlimit::As),
@@ -62,6 +65,18 @@ pub fn own_limit(resource: Rlimit) -> Option<rustix::process::Rlimit> {
     (status == 0).then_some(rustix::process::Rlimit { current, maximum })
 }
 
+/// Raises this process's limit on open files if it is low, and then returns what it was.
+pub fn make_room_for_files() -> Option<rustix::process::Rlimit> {
+    let before = own_limit(Rlimit::Nofile)?;
+    if before.current? >= ENOUGH_FILES {
+        return None;
+    }
+    let current = Some(before.maximum.map_or(ENOUGH_FILES, |hard| hard.min(ENOUGH_FILES)));
+    let raised = rustix::process::Rlimit { current, ..before };
+    let _ = rustix::process::setrlimit(Rlimit::Nofile, raised);
+    Some(before)
+}
+
 /// The path that `diag` was started by.
 pub fn own_path() -> io::Result<PathBuf> {
     let path = std::env::current_exe();
@@ -75,10 +90,13 @@ pub fn own_path() -> io::Result<PathBuf> {
 }
 
 /// `diag`'s own file, which stays the same when an upgrade replaces it on disk.
-pub fn own_file() -> io::Result<File> {
+pub fn own_file() -> io::Result<&'static File> {
     static FILE: LazyLock<io::Result<File>> =
         LazyLock::new(|| File::open("/proc/self/exe").or_else(|_| File::open(own_path()?)));
-    FILE.as_ref().map_err(|error| io::Error::from(error.kind()))?.try_clone()
+    FILE.as_ref().map_err(|error| match error.raw_os_error() {
+        Some(number) => io::Error::from_raw_os_error(number),
+        None => error.kind().into(),
+    })
 }
 
 /// Names how a process ended.

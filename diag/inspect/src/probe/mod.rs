@@ -65,7 +65,7 @@ impl Prober {
     /// Progress goes to stderr, if that is a terminal that no log is writing to.
     pub fn new(subject: &Subject, knowledge: &'static Knowledge, timeout: Duration) -> Self {
         #[cfg(unix)]
-        limits::make_room_for_files();
+        crate::os::make_room_for_files();
         let logging = log::log_enabled!(log::Level::Info);
         let progress = if logging { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
         if !progress.is_hidden() {
@@ -163,6 +163,9 @@ impl Prober {
             Failure::Died(Ending::Killed(signal), _) if signal == "SIGSYS" => {
                 Some(Obstacle::FatalCall)
             }
+            #[cfg(unix)]
+            Failure::Died(..) => obstacles::foreseen().or(self.tight_limit.map(Obstacle::Limit)),
+            #[cfg(not(unix))]
             Failure::Died(..) => self.tight_limit.map(Obstacle::Limit),
             Failure::NotStarted(_) | Failure::Own(_) => None,
         };

@@ -15,17 +15,13 @@ type Call = (&'static str, libc::c_long, libc::c_long);
 #[cfg(target_os = "linux")]
 const NEEDED: &[Call] = &[
     #[cfg(target_pointer_width = "64")]
-    ("fcntl", libc::SYS_fcntl, -1),
-    #[cfg(target_pointer_width = "64")]
     ("lseek", libc::SYS_lseek, -1),
     ("getdents64", libc::SYS_getdents64, -1),
     #[cfg(any(target_arch = "x86_64", target_arch = "x86", target_arch = "arm"))]
     ("dup2", libc::SYS_dup2, -1),
     #[cfg(target_arch = "aarch64")]
     ("dup3", libc::SYS_dup3, -1),
-    // The standard library learns through this whether a program has started.
-    #[cfg(target_pointer_width = "64")]
-    ("recvfrom", libc::SYS_recvfrom, -1),
+    ("write", libc::SYS_write, -1),
     ("chdir", libc::SYS_chdir, 0),
     // No process has this ID.
     #[cfg(target_pointer_width = "64")]
@@ -45,13 +41,36 @@ const STARTING: &[Call] = &[];
 
 /// An obstacle that shows before anything has been read or started.
 pub fn foreseen() -> Option<Obstacle> {
+    if let Some(obstacle) = NEEDED.iter().find_map(try_call) {
+        return Some(obstacle);
+    }
+    // These are all the descriptors that it takes to start one child.
+    let _ = crate::os::own_file();
     let (socket, pipe) = (UnixStream::pair(), io::pipe());
     for (call, error) in [("socketpair", socket.as_ref().err()), ("pipe2", pipe.as_ref().err())] {
         if let Some(error) = error {
             return shortage(error).or_else(|| denial(call, error));
         }
     }
-    NEEDED.iter().find_map(try_call)
+    None
+}
+
+/// Whether programs that use OpenCL meet the obstacle too. If not, they may well work, and the
+/// failure is `diag`'s own.
+pub fn stops_programs(obstacle: &Obstacle) -> bool {
+    match obstacle {
+        Obstacle::Call { name, .. } => match name.as_str() {
+            // Loaders list and read the `.icd` files with these.
+            "getdents64" | "lseek" => true,
+            // Drivers need threads, which another call may start.
+            "clone" => std::thread::Builder::new().spawn(|| {}).map(|it| it.join()).is_err(),
+            _ => false,
+        },
+        // Some drivers make do with five descriptors.
+        Obstacle::FatalCall | Obstacle::Limit(Resource::OpenFiles) => false,
+        // A driver takes more memory and more threads than `diag` does.
+        Obstacle::Limit(_) => true,
+    }
 }
 
 /// The obstacle behind an error in starting a process.

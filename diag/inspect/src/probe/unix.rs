@@ -5,17 +5,20 @@
 
 use super::environment::{Launch, Variables};
 use crate::os::{ending, own_path};
-use crate::protocol::CHILD_FLAG;
+use crate::protocol::{CHILD_FLAG, Message};
 use picocl_diag_model::run::Ending;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::fs::{OFlags, fcntl_setfl};
+use rustix::process::{self, Pid, Signal, WaitOptions};
 use std::collections::VecDeque;
+use std::convert::Infallible;
+use std::ffi::OsString;
 use std::fs::File;
-use std::io::{self, ErrorKind, PipeReader, Read, Write};
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::io::{self, ErrorKind, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::Command;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitStatus};
 use std::time::Duration;
 
 /// The most bytes taken from one stream at a time, so that a flood cannot hold the deadlines off.
@@ -28,7 +31,8 @@ pub struct Launcher {}
 
 /// A child that has been started.
 pub struct Child {
-    process: std::process::Child,
+    /// `None` once it has been waited for, when the ID may be another's.
+    process: Option<Pid>,
     /// The part of the order that the socket has not taken yet.
     unsent: VecDeque<u8>,
     /// `None` once it has closed, as is `output`.
@@ -38,37 +42,36 @@ pub struct Child {
 }
 
 impl Launcher {
-    /// Starts a child.
+    /// Starts a child. The standard library's way takes three more descriptors, and calls that
+    /// filters deny: `clone3`, `fcntl`, `recvfrom` and `rt_sigaction`.
     pub fn spawn(&self, launch: Launch) -> io::Result<Child> {
         keep_exit_statuses();
-        let Launch { order, variables, runner: mut words, .. } = launch;
-        let is_emulated = !words.is_empty();
-        words.extend([own_path()?.into(), CHILD_FLAG.into()]);
-        let (socket, theirs) = UnixStream::pair()?;
+        let unsent = (serde_json::to_string(&launch.order)? + "\n").into_bytes().into();
+        // As files, they are written with a call that no filter against networking denies.
+        let [socket, mut theirs] =
+            <[_; 2]>::from(UnixStream::pair()?).map(|end| File::from(OwnedFd::from(end)));
         let (output, printing) = io::pipe()?;
-        // As a file, it is written with a call that no filter against networking denies.
-        let socket = File::from(OwnedFd::from(socket));
-        fcntl_setfl(&socket, OFlags::NONBLOCK)?;
-        fcntl_setfl(&output, OFlags::NONBLOCK)?;
-
-        let mut command = Command::new(&words[0]);
-        command.args(&words[1..]).env_clear().envs(&variables);
-        command.stdin(OwnedFd::from(theirs)).stdout(printing.try_clone()?).stderr(printing);
-        // Outside our group, Ctrl-C does not kill the warden before it has cleaned up.
-        let leave_group = || {
-            let _ = rustix::process::setpgid(None, None);
-            Ok(())
+        never_wait_for(&socket)?;
+        never_wait_for(&output)?;
+        // It is opened here, so that it stays open for later children.
+        #[cfg(any(target_os = "linux", target_os = "android"))]
+        let _ = crate::os::own_file();
+        // SAFETY: no other thread may hold a lock that the new process needs, and there is none.
+        let process = match unsafe { libc::fork() } {
+            0 => {
+                let Err(error) = become_child(launch, &theirs, &printing);
+                let failure = match super::obstacles::behind(&error) {
+                    Some(obstacle) => Message::Hindered(obstacle),
+                    None => Message::Failed(error.to_string()),
+                };
+                let _ = writeln!(theirs, "{}", serde_json::to_string(&failure).unwrap_or_default());
+                // SAFETY: `_exit` has no precondition. It leaves the parent's buffers unwritten.
+                unsafe { libc::_exit(2) }
+            }
+            pid => Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?,
         };
-        // SAFETY: the closure must be async-signal-safe, and makes one system call.
-        unsafe { command.pre_exec(leave_group) };
-        super::limits::set_at_start(&mut command, &order.job.limits);
-        if !is_emulated {
-            start_from_own_file(&mut command, &variables)?;
-        }
-        let unsent = (serde_json::to_string(&order)? + "\n").into_bytes().into();
-        let process = command.spawn()?;
         let mut child = Child {
-            process,
+            process: Some(process),
             unsent,
             socket: Some(socket),
             output: Some(output),
@@ -77,6 +80,28 @@ impl Launcher {
         child.send_order();
         Ok(child)
     }
+}
+
+/// Makes a stream non-blocking, by whichever call a filter allows.
+fn never_wait_for(stream: impl AsFd) -> rustix::io::Result<()> {
+    fcntl_setfl(&stream, OFlags::NONBLOCK).or_else(|_| rustix::io::ioctl_fionbio(&stream, true))
+}
+
+/// Replaces a forked process with `diag` as a child.
+fn become_child(launch: Launch, socket: &File, printing: &PipeWriter) -> io::Result<Infallible> {
+    let Launch { order, variables, runner: mut words, .. } = launch;
+    let is_emulated = !words.is_empty();
+    words.extend([own_path()?.into(), CHILD_FLAG.into()]);
+    rustix::stdio::dup2_stdin(socket)?;
+    rustix::stdio::dup2_stdout(printing)?;
+    rustix::stdio::dup2_stderr(printing)?;
+    // Outside our group, Ctrl-C does not kill the warden before it has cleaned up.
+    let _ = process::setpgid(None, None);
+    super::limits::set(&order.job.limits);
+    if !is_emulated {
+        execute_own_file(&words, &variables)?;
+    }
+    Err(Command::new(&words[0]).args(&words[1..]).env_clear().envs(&variables).exec())
 }
 
 impl Child {
@@ -94,11 +119,17 @@ impl Child {
     /// Appends what the child has sent and printed. Returns its ending once that is all of it.
     pub fn exchange(&mut self, sent: &mut Vec<u8>, printed: &mut Vec<u8>) -> Option<Ending> {
         self.send_order();
-        let status = self.process.try_wait().ok().flatten();
+        let status = self.try_wait();
         read_available(&mut self.socket, sent);
         read_available(&mut self.output, printed);
         self.has_spoken |= !sent.is_empty();
         status.map(ending)
+    }
+
+    fn try_wait(&mut self) -> Option<ExitStatus> {
+        let (_, status) = process::waitpid(Some(self.process?), WaitOptions::NOHANG).ok()??;
+        self.process = None;
+        Some(ExitStatus::from_raw(status.as_raw()))
     }
 
     fn send_order(&mut self) {
@@ -107,8 +138,8 @@ impl Child {
             match socket.write(self.unsent.as_slices().0) {
                 Ok(count) => drop(self.unsent.drain(..count)),
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return,
-                // The child is gone, and its ending will say why.
-                Err(_) => self.unsent.clear(),
+                // The child is gone, and its ending will say why, or it would wait for ever.
+                Err(_) => return self.stop(),
             }
         }
     }
@@ -118,8 +149,10 @@ impl Drop for Child {
     fn drop(&mut self) {
         // A warden cleans up whenever its probe dies, but a child that hung before it became one
         // would stay for ever.
-        if !self.has_spoken {
-            let _ = self.process.kill();
+        if !self.has_spoken
+            && let Some(child) = self.process
+        {
+            let _ = process::kill_process(child, Signal::KILL);
         }
     }
 }
@@ -159,52 +192,26 @@ pub fn wait<'c>(children: impl Iterator<Item = &'c Child>, longest: Duration) ->
     }
 }
 
-/// Makes `command` run our own open file. Where the kernel refuses that, as it does for a program
-/// that it hands to an emulator, the command goes on to its path.
-///
-/// Having this step also makes the standard library use `fork`. Its other way needs `clone3`, which
-/// the filters of older container runtimes deny.
+/// Runs our own open file in place of this process. It returns if the kernel refuses that, as it
+/// does for a program that it hands to an emulator.
 #[cfg(any(target_os = "linux", target_os = "android"))]
-fn start_from_own_file(command: &mut Command, variables: &Variables) -> io::Result<()> {
+fn execute_own_file(words: &[OsString], variables: &Variables) -> io::Result<()> {
     use std::ffi::{CString, OsStr};
 
-    let file = crate::os::own_file()?;
-    let words = [command.get_program()].into_iter().chain(command.get_args());
-    let words = words.map(|word| CString::new(word.as_encoded_bytes()));
+    let words = words.iter().map(|word| CString::new(word.as_encoded_bytes()));
     let words = words.collect::<Result<Vec<_>, _>>()?;
     let settings = variables.iter().map(|(name, value)| {
         CString::new([name.as_os_str(), value].map(OsStr::as_encoded_bytes).join(&b'='))
     });
     let settings = settings.collect::<Result<Vec<_>, _>>()?;
-    // Addresses, because pointers cannot be moved into the closure.
-    let addresses = |strings: &[CString]| -> Vec<usize> {
-        strings.iter().map(|string| string.as_ptr().expose_provenance()).chain([0]).collect()
-    };
-    let (arguments, environment) = (addresses(&words), addresses(&settings));
-    let execute = move || {
-        let _owners = (&words, &settings);
-        // SAFETY: both lists must be of C strings and end in null. They do, and the closure owns
-        // the strings.
-        unsafe {
-            libc::syscall(
-                libc::SYS_execveat,
-                file.as_raw_fd(),
-                c"".as_ptr(),
-                arguments.as_ptr(),
-                environment.as_ptr(),
-                libc::AT_EMPTY_PATH,
-            )
-        };
-        Ok(())
-    };
-    // SAFETY: the closure must be async-signal-safe, and makes one system call.
-    unsafe { command.pre_exec(execute) };
+    let (file, flags) = (crate::os::own_file()?, nix::fcntl::AtFlags::AT_EMPTY_PATH);
+    let _ = nix::unistd::execveat(file, c"", &words, &settings, flags);
     Ok(())
 }
 
 /// Other systems can start a program only by its path.
 #[cfg(not(any(target_os = "linux", target_os = "android")))]
-fn start_from_own_file(_: &mut Command, _: &Variables) -> io::Result<()> {
+fn execute_own_file(_: &[OsString], _: &Variables) -> io::Result<()> {
     Ok(())
 }
 

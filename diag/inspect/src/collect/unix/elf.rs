@@ -4,6 +4,7 @@ use crate::os::os_string;
 use object::read::elf::{Dyn, FileHeader, ProgramHeader, SectionHeader};
 use object::{Endianness, FileKind, ReadCache, ReadRef, elf};
 use picocl_diag_model::text::printable;
+use std::borrow::Borrow;
 use std::ffi::OsString;
 use std::fs::File;
 
@@ -39,17 +40,17 @@ pub struct Links {
 }
 
 /// Reads the file, or says why it is not ELF.
-pub fn read(file: File) -> Result<Elf, String> {
-    read_as(file, false)
+pub fn read(file: impl Borrow<File>) -> Result<Elf, String> {
+    read_as(file.borrow(), false)
 }
 
 /// The same for a program, which need not be a shared library nor link to any.
 #[cfg(target_os = "linux")]
 pub fn read_program(file: File) -> Result<Elf, String> {
-    read_as(file, true)
+    read_as(&file, true)
 }
 
-fn read_as(file: File, is_program: bool) -> Result<Elf, String> {
+fn read_as(file: &File, is_program: bool) -> Result<Elf, String> {
     let data = &ReadCache::new(file);
     let parsed = match FileKind::parse(data) {
         Ok(FileKind::Elf32) => parse::<elf::FileHeader32<Endianness>>(data, is_program),
@@ -63,7 +64,7 @@ fn read_as(file: File, is_program: bool) -> Result<Elf, String> {
     parsed.map_err(|error| format!("its ELF header is cut short or corrupt ({error})"))
 }
 
-type Data<'a> = &'a ReadCache<File>;
+type Data<'a> = &'a ReadCache<&'a File>;
 
 fn parse<H: FileHeader<Endian = Endianness>>(
     data: Data<'_>,

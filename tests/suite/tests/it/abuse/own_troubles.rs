@@ -1,7 +1,7 @@
 //! What goes wrong for `diag` itself is survived or owned, and never laid on a driver.
 
 use super::assert_nothing_left;
-use picocl_tests::{Machine, Outcome, artifact, fault, json, library};
+use picocl_tests::{Machine, Outcome, artifact, check_denying, fault, json, library};
 
 /// Preloads a library with this C source into `diag` and its children.
 fn preload(machine: &mut Machine, source: &str) {
@@ -9,32 +9,84 @@ fn preload(machine: &mut Machine, source: &str) {
     machine.set("LD_PRELOAD", preloaded);
 }
 
-#[test]
-fn a_filter_that_denies_clone3_changes_nothing() {
+/// Checks a healthy machine under a filter that denies these system calls.
+fn check_without(calls: &[&str]) -> Outcome {
     let mut machine = Machine::new();
+    machine.fake("a", fault("clBuildProgram", json!({ "litter": "mark" })));
+    let outcome = check_denying(&mut machine, calls);
+    assert_nothing_left(&machine, &format!("a filter on {calls:?}"));
+    outcome
+}
+
+/// Asserts that `diag` gave no report, and said that it needs this itself.
+#[track_caller]
+fn assert_gave_up(outcome: &Outcome, needed: &str) {
+    assert_eq!((outcome.status, outcome.text.as_str()), (2, ""), "{needed}: {}", outcome.log);
+    assert!(outcome.log.contains(needed), "{needed}: {}", outcome.log);
+}
+
+#[test]
+fn a_filter_on_a_call_that_diag_can_do_without_changes_nothing() {
+    let calls = "clone3 execveat fcntl ioctl ppoll prctl prlimit64 recvfrom rt_sigaction sendto \
+        setpgid setsid shutdown getpid getppid geteuid getegid uname";
+    let of_this_processor = cfg!(target_arch = "x86_64").then_some("poll");
+    for call in calls.split(' ').chain(of_this_processor) {
+        assert_eq!(check_without(&[call]).expect(0, &[]).statuses("liba"), ["pass"], "{call}");
+    }
+}
+
+#[test]
+fn a_filter_on_a_call_that_only_diag_needs_is_no_finding() {
+    for call in ["clone", "socketpair", "pipe2", "chdir", "wait4", "write"] {
+        assert_gave_up(&check_without(&[call]), &format!("system call {call} (EPERM)"));
+    }
+}
+
+#[test]
+fn a_filter_that_stops_programs_too_is_a_finding() {
+    for calls in [&["lseek"][..], &["getdents64"], &["clone", "clone3"]] {
+        check_without(calls).only(1, "error sandbox-denied", calls[0], &["EPERM", "container"]);
+    }
+}
+
+/// Checks the machine under a limit on open files, given as `soft:hard`.
+fn check_with_files(machine: &Machine, limit: &str) -> Outcome {
+    let mut command = machine.command("prlimit");
+    command.arg(format!("--nofile={limit}")).arg(artifact("diag"));
+    Outcome::new(command.args(["--format", "json"]))
+}
+
+#[test]
+fn a_driver_gets_just_the_descriptors_that_a_program_would() {
+    for limit in ["5:100", "8:8", "20:20", "200:1000"] {
+        let machine = Machine::new();
+        let source = r#"#include <fcntl.h>
+            #include <stdio.h>
+            #include <stdlib.h>
+            __attribute__((constructor)) static void count(void) {
+                int spare = 0;
+                while (open("/", O_RDONLY) >= 0) spare++;
+                fprintf(stderr, ": %d to spare", spare);
+                exit(1);
+            }"#;
+        let driver = machine.compile("libgreedy.so", source, &[]);
+        machine.register("greedy", &driver);
+        let mut program = machine.command("prlimit");
+        program.args([&format!("--nofile={limit}"), "env"]);
+        let spare =
+            Outcome::new(program.arg(format!("LD_PRELOAD={}", driver.display())).arg("true"));
+        assert!(spare.log.ends_with("to spare"), "{}", spare.log);
+        check_with_files(&machine, limit).prints(&[&spare.log]);
+    }
+}
+
+#[test]
+fn too_few_descriptors_for_diag_are_no_finding() {
+    let machine = Machine::new();
     machine.fake("a", json!({}));
-    let source = "#include <errno.h>
-        #include <linux/filter.h>
-        #include <linux/seccomp.h>
-        #include <stdlib.h>
-        #include <sys/prctl.h>
-        #include <sys/syscall.h>
-        extern char *program_invocation_short_name;
-        __attribute__((constructor)) static void deny(void) {
-            struct sock_filter rules[] = {
-                BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-                BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone3, 0, 1),
-                BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-                BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-            };
-            struct sock_fprog filter = { 4, rules };
-            if (program_invocation_short_name[0] != 'd') return;
-            prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-            if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter)) abort();
-        }";
-    preload(&mut machine, source);
-    assert_eq!(machine.check().expect(0, &[]).statuses("liba"), ["pass"]);
-    assert_nothing_left(&machine, "a filter");
+    for limit in ["4:4", "5:5", "7:7"] {
+        assert_gave_up(&check_with_files(&machine, limit), "ulimit -n");
+    }
 }
 
 #[test]
@@ -69,9 +121,11 @@ fn few_descriptors_only_make_children_take_turns() {
     for n in 0..12 {
         machine.fake(&format!("d{n}"), fault("clBuildProgram", json!({ "sleep": 100 })));
     }
-    let mut command = machine.command("prlimit");
-    command.arg("--nofile=20").arg(artifact("diag")).args(["--format", "json"]);
-    assert_eq!(Outcome::new(&mut command).expect(0, &[]).statuses("libd"), ["pass"; 12]);
+    for limit in ["5:100", "8:8", "20:20"] {
+        let outcome = check_with_files(&machine, limit);
+        assert_eq!(outcome.expect(0, &[]).statuses("libd"), ["pass"; 12], "{limit}");
+        assert_nothing_left(&machine, limit);
+    }
 }
 
 #[test]

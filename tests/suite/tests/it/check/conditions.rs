@@ -1,6 +1,5 @@
 //! The conditions around a sound driver: services, limits, filters, caches and other libraries.
 
-use super::call_filter::check_denying;
 use super::staged_gpus::{AMD, NVIDIA_NODES, serving, with_gpu, with_idle_nvidia};
 use picocl_tests::{Machine, Outcome, Value, artifact, json, real, repository, run};
 use std::path::{Path, PathBuf};
@@ -233,51 +232,21 @@ fn only_the_newest_part_of_a_huge_cache_is_read() {
     machine.set("POCL_KERNEL_CACHE", "0").check().expect(0, &[]);
 }
 
-/// Checks a healthy machine under a filter that denies one system call.
-fn check_without(call: &str) -> Outcome {
-    let mut machine = Machine::new();
-    machine.fake("a", json!({}));
-    check_denying(&mut machine, call)
-}
-
-#[test]
-fn diag_does_without_the_calls_that_it_can_and_names_the_others() {
-    let dispensable = "clone3 execveat ioctl ppoll prctl prlimit64 sendto setpgid setsid \
-        shutdown getpid getppid geteuid getegid uname";
-    for call in dispensable.split(' ') {
-        assert_eq!(check_without(call).expect(0, &[]).statuses("liba"), ["pass"], "{call}");
-    }
-    for call in [
-        "clone",
-        "socketpair",
-        "recvfrom",
-        "pipe2",
-        "fcntl",
-        "lseek",
-        "getdents64",
-        "chdir",
-        "wait4",
-    ] {
-        check_without(call).only(1, "error sandbox-denied", call, &["EPERM", "container"]);
-    }
-}
-
 #[test]
 fn diag_works_under_tight_limits_or_names_them() {
     let machine = Machine::new();
     machine.fake("a", json!({}));
     machine.write("home/.settings", "more than nothing");
-    for limit in ["-f 0", "-S -n 8", "-s 256"] {
+    for limit in ["-f 0", "-S -n 4", "-n 10", "-s 256"] {
         check_after(&machine, "sh", &format!("ulimit {limit}")).expect(0, &[]);
     }
-    for limit in ["-n 4", "-n 6", "-n 10", "-S -n 4", "-s 32", "-s 64", "-S -s 32"] {
+    for limit in ["-s 32", "-s 64", "-S -s 32"] {
         for shell in ["sh", "bash"] {
             let outcome = check_after(&machine, shell, &format!("ulimit {limit}"));
-            if outcome.status == 0 && limit.contains("-s") {
+            if outcome.status == 0 {
                 continue;
             }
-            let option = limit.rsplit(' ').nth(1).unwrap();
-            let finding = outcome.only(1, "error resource-limit", &format!("ulimit {option}"), &[]);
+            let finding = outcome.only(1, "error resource-limit", "ulimit -s", &[]);
             if limit.starts_with("-S") {
                 let pasted = format!("ulimit {limit}\n{}", commands(&finding));
                 check_after(&machine, shell, &pasted).expect(0, &[]);

@@ -1,6 +1,5 @@
 //! `diag check`.
 
-mod call_filter;
 mod command_line;
 mod conditions;
 mod drivers;

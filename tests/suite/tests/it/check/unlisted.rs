@@ -1,7 +1,6 @@
 //! Causes that no table lists, which `diag` finds by watching and by experiment.
 
-use super::call_filter::check_denying;
-use picocl_tests::{Machine, Outcome, Value, artifact, fault, json, real};
+use picocl_tests::{Machine, Outcome, Value, artifact, check_denying, fault, json, real};
 use std::os::unix::net::UnixListener;
 
 fn with_pocl() -> Machine {
@@ -77,7 +76,7 @@ fn pocl_with_too_little_address_space() {
 #[test]
 #[ignore = "needs PoCL and ocl-icd"]
 fn pocl_in_a_container_that_denies_clone3() {
-    let outcome = check_denying(&mut with_pocl(), "clone3");
+    let outcome = check_denying(&mut with_pocl(), &["clone3"]);
     blames(&outcome, &["sandbox-denied"], &["clone3"]);
 }
 

@@ -1,41 +1,25 @@
 //! The observer of system calls, judged by the traces in saved evidence and not by any finding.
 
-use picocl_tests::{Machine, Outcome, Value, artifact, json};
+use picocl_tests::{DENY_IN_C, Machine, Outcome, Value, artifact, json};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
-/// What the drivers here may use. `deny` installs a filter on one call.
+/// What the drivers here may use.
 const PRELUDE: &str = "
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <dlfcn.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-static void deny(int call, unsigned action) {
-    struct sock_filter steps[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, call, 0, 1),
-        BPF_STMT(BPF_RET, action),
-        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = {4, steps};
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) || prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
-        _exit(125);
-}
 static void *compute(void *unused) { for (;;); }
 static void *look(void *path) { return opendir(path); }
 static void *spin(void *unused) { for (;;) getppid(); }
@@ -44,7 +28,7 @@ static void *spin(void *unused) { for (;;) getppid(); }
 /// Registers a driver that runs these statements as it is loaded, and then aborts.
 fn install(machine: &Machine, statements: &str) {
     let source = format!(
-        "{PRELUDE}
+        "{PRELUDE}{DENY_IN_C}
         __attribute__((constructor)) static void start(void) {{
             pthread_t other;
             {statements};
@@ -302,7 +286,7 @@ fn where_tracing_is_denied_the_run_is_made_all_the_same() {
         let mut machine = Machine::new();
         install(&machine, "");
         let source = format!(
-            "{PRELUDE} __attribute__((constructor)) static void start(void) {{ deny(SYS_ptrace, {action}); }}"
+            "{PRELUDE}{DENY_IN_C} __attribute__((constructor)) static void start(void) {{ deny(SYS_ptrace, {action}); }}"
         );
         let filter = machine.compile("libfilter.so", &source, &[]);
         machine.sandbox(["--setenv".as_ref(), "LD_PRELOAD".as_ref(), filter.as_os_str()]);
