@@ -49,6 +49,8 @@ pub enum Action {
     SetLimit(Resource, Option<u64>),
     /// Gives a service's unit this setting, such as `PrivateDevices`, and this value.
     SetInUnit(&'static str, OsText),
+    /// Stops a container's seccomp profile from denying this system call.
+    AllowInProfile(String),
     /// Runs these words as root.
     AsRoot(Vec<OsText>),
     /// Runs these words in the user's own shell.

@@ -1,10 +1,11 @@
 //! Evidence and steps that several rules' fixes share.
 
 use crate::case::{Case, vendor_of};
+use crate::shell;
 use picocl_diag_model::action::Action;
 use picocl_diag_model::evidence::Driver;
 use picocl_diag_model::facts::{
-    Family, RegistryKey, RegistryValue, SYSTEM_VENDORS, Source, Standing,
+    Container, Family, RegistryKey, RegistryValue, SYSTEM_VENDORS, Source, Standing,
 };
 use picocl_diag_model::{Evidence, OsText};
 use std::collections::HashSet;
@@ -84,6 +85,36 @@ pub fn list_without(evidence: &Evidence, variable: &str, path: &OsText) -> Optio
         |item: &OsText| item == path || evidence.subject.directory.join(item).is_same_path(path);
     let rest = evidence.subject.environment.get(variable)?.items(separator).filter(|it| !is_it(it));
     Some(OsText::list(rest, separator)).filter(|rest| !rest.is_empty())
+}
+
+/// The advice and the step that stop the subject's filter from denying a system call.
+pub fn allow_call(case: &Case<'_>, name: &str) -> (String, Option<Action>) {
+    let surroundings = &case.facts.surroundings;
+    let advice = format!("Allow {name} in {}.", filter_place(case));
+    match (&surroundings.service, &surroundings.container) {
+        (Some(_), _) => (advice, Some(Action::SetInUnit("SystemCallFilter", name.into()))),
+        (None, Some(Container::Docker)) => {
+            let advice = format!(
+                "On the container's host, set PROFILE to the file of its seccomp profile, run this, \
+                 and start the container with `--security-opt seccomp={}`. If it was given no \
+                 profile, update the container's runtime first; Podman's own profile is \
+                 /usr/share/containers/seccomp.json.",
+                shell::new_profile(name)
+            );
+            (advice, Some(Action::AllowInProfile(name.into())))
+        }
+        (None, _) => (advice, None),
+    }
+}
+
+/// Where the filter that judges the subject's system calls is set, in words.
+pub fn filter_place(case: &Case<'_>) -> &'static str {
+    let surroundings = &case.facts.surroundings;
+    match (&surroundings.service, &surroundings.container) {
+        (Some(_), _) => "the unit's SystemCallFilter",
+        (None, Some(_)) => "the container's seccomp profile",
+        (None, None) => "the seccomp filter of whatever starts the program",
+    }
 }
 
 /// The words of a command that is written out in the knowledge.

@@ -53,6 +53,23 @@ pub struct FileTrouble {
     pub helper: Option<OsText>,
     /// The package that should provide it.
     pub owner: Option<Owner>,
+    /// What could take its place, if it is an empty library.
+    #[serde(default)]
+    pub replacement: Option<Replacement>,
+}
+
+/// A sound library that answers to the name of an empty one.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Replacement {
+    /// It is in the same directory, under a name with its full version.
+    Beside {
+        /// The path that the run opened: the empty file, or a link to it.
+        name: OsText,
+        /// The sound file.
+        file: OsText,
+    },
+    /// It has the same name, in another directory.
+    Elsewhere(OsText),
 }
 
 /// What a file is wanted as.

@@ -5,15 +5,14 @@ use super::{Clue, Watched, Weight};
 use crate::candidate::{Candidate, Stage};
 use crate::case::Case;
 use crate::failure::{self, Failure};
-use crate::fixes::{variable_proof, words};
-use crate::knowledge::packages;
+use crate::fixes::{allow_call, variable_proof, words};
 use crate::knowledge::signatures::{self, Meaning};
+use crate::knowledge::{libraries, packages};
 use picocl_diag_model::OsText;
 use picocl_diag_model::action::Action;
 use picocl_diag_model::experiment::{Change, Experiment};
-use picocl_diag_model::facts::Container;
 use picocl_diag_model::finding::Certainty;
-use picocl_diag_model::run::{FailedCall, FileKind, FileTrouble, Lack, Problem};
+use picocl_diag_model::run::{FailedCall, FileKind, FileTrouble, Lack, Problem, Replacement};
 use picocl_diag_model::variables::{LIBRARY_PATH, PATH};
 
 /// The most other clues that a finding mentions.
@@ -120,22 +119,19 @@ fn kind_of(watched: &Watched<'_>, clue: Clue<'_>) -> Kind {
     }
 }
 
-/// The search path with the directory added in which a missing library or program really is.
-/// A file that its package has lost is better put back.
+/// The search path with the directory added in which a missing library or program really is, or a
+/// sound copy of an empty library. A file that its package has lost is better put back.
 fn wider_search(case: &Case<'_>, clue: Clue<'_>) -> Option<(&'static str, OsText)> {
-    let Clue::File(
-        file @ FileTrouble {
-            problem: Problem::Missing { elsewhere: Some(found), .. },
-            owner: None,
-            ..
-        },
-    ) = clue
-    else {
-        return None;
-    };
+    let Clue::File(file @ FileTrouble { owner: None, .. }) = clue else { return None };
     let variable = if file.kind == FileKind::Program { PATH } else { LIBRARY_PATH };
     let present = case.environment().non_empty(variable).cloned();
-    Some((variable, OsText::list(present.into_iter().chain([found.parent()]), ':')))
+    let directories = match (&file.problem, &file.replacement) {
+        (Problem::Missing { elsewhere: Some(found), .. }, _) => [present, Some(found.parent())],
+        // The search stops at the empty file, so the copy must come before it.
+        (_, Some(Replacement::Elsewhere(copy))) => [Some(copy.parent()), present],
+        _ => return None,
+    };
+    Some((variable, OsText::list(directories.into_iter().flatten(), ':')))
 }
 
 fn with_setting(failure: &Failure<'_>, (variable, value): (&str, OsText)) -> Experiment {
@@ -188,16 +184,28 @@ fn for_file<'c>(
     };
     let candidate = because(case, watched, clue, subject, is_suspected);
     if let Some((variable, value)) = proven_setting(case, watched, clue) {
-        return candidate.proven_by([variable_proof(variable, Some(&value))]).fix(
-            "Put its directory on the search path.",
-            [Action::Set(variable.into(), Some(value))],
-        );
+        let advice = match &file.replacement {
+            Some(Replacement::Elsewhere(copy)) => {
+                format!(
+                    "Reinstall the driver. Until then, put the sound copy {copy} first on the search path."
+                )
+            }
+            _ => "Put its directory on the search path.".into(),
+        };
+        return candidate
+            .proven_by([variable_proof(variable, Some(&value))])
+            .fix(advice, [Action::Set(variable.into(), Some(value))]);
     }
     let is_packaged_fault =
         matches!(file.problem, Problem::Missing { .. } | Problem::Damaged(_) | Problem::Empty);
     if let Some(owner) = file.owner.as_ref().filter(|_| is_packaged_fault) {
         let advice = format!("Reinstall the package {}, which holds that file.", owner.name);
         return candidate.fix(advice, packages::reinstall(owner, host));
+    }
+    if let Some(Replacement::Beside { name, file: sound }) = &file.replacement {
+        let link = [words("ln -sf --"), vec![sound.file_name().into(), name.clone()]].concat();
+        let advice = format!("Make that name a link to {sound}, which is sound and answers to it.");
+        return candidate.fix(advice, [Action::AsRoot(link)]);
     }
     let is_confined = case.is_in_container() || case.facts.surroundings.service.is_some();
     match (&file.problem, file.kind) {
@@ -216,6 +224,18 @@ fn for_file<'c>(
         }
         (Problem::Damaged(_), FileKind::Node) => candidate.fix("Remove that file, then reload the device's kernel driver.", []),
         (Problem::Missing { .. }, FileKind::Node) => candidate.fix("Load the device's kernel driver, and check the kernel's log.", []),
+        (Problem::Missing { needed_by: Some(_), .. }, FileKind::Library) => {
+            let (advice, steps) = libraries::install(&[&file.path.file_name().into()], host);
+            candidate.fix(advice, steps)
+        }
+        (Problem::Damaged(_), FileKind::Library) if case.is_in_container() => candidate.fix(
+            "No known package holds that file. If the container's runtime mounts it, reinstall the driver on the host, and delete any copy from the image. If not, run the driver's own installer again.",
+            [],
+        ),
+        (Problem::Damaged(_), FileKind::Library) => candidate.fix(
+            format!("No known package holds that file, so run the installer that {} came with again.", watched.failure.name()),
+            [],
+        ),
         (Problem::Missing { .. }, FileKind::Library | FileKind::Program) => {
             let search = packages::search(&file.path.file_name().into(), host);
             candidate.fix("Install the package that holds that file, from the same release as the driver.", search)
@@ -261,21 +281,14 @@ fn for_call<'c>(
     call: &FailedCall,
     is_suspected: bool,
 ) -> Candidate<'c> {
-    let (surroundings, name) = (&case.facts.surroundings, &call.name);
+    let name = &call.name;
     let candidate = because(case, watched, Clue::Call(call), name, is_suspected);
     if call.lack == Lack::ExecutableMemory {
         let advice = "Let the program make memory executable, as a compiler must: switch off MemoryDenyWriteExecute in its unit, or allow `execmem` in its security policy.";
         return candidate.fix(advice, [Action::SetInUnit("MemoryDenyWriteExecute", "no".into())]);
     }
-    let advice = match (&surroundings.service, &surroundings.container) {
-        (Some(_), _) => format!("Allow {name} in the unit's SystemCallFilter."),
-        (None, Some(Container::Docker)) => format!(
-            "Allow {name} in the container's seccomp profile, or update the container's runtime. \
-             `--security-opt seccomp=unconfined` shows whether that is all."
-        ),
-        (None, _) => format!("Allow {name} in the seccomp filter of whatever starts the program."),
-    };
-    candidate.fix(advice, [Action::SetInUnit("SystemCallFilter", name.as_str().into())])
+    let (advice, step) = allow_call(case, name);
+    candidate.fix(advice, step)
 }
 
 /// What the run was refused, as a clause.

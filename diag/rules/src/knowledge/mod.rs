@@ -1,5 +1,6 @@
 //! What is known about vendors, distributions, variables and logs. Each row names its source.
 
+pub mod libraries;
 pub mod limits;
 pub mod packages;
 pub mod signatures;

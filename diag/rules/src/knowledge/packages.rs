@@ -78,6 +78,8 @@ pub struct Family {
     pub install: &'static str,
     /// The command that puts back the files of an installed package.
     pub reinstall: &'static str,
+    /// The command that fetches the lists of packages, if installing does not do so by itself.
+    pub refresh: Option<&'static str>,
     /// The command that finds which package holds a file.
     pub search: &'static str,
     /// The index in which its names, here and in the vendors' rows, can be looked up.
@@ -91,6 +93,7 @@ pub const FAMILIES: &[Family] = &[
         ids: &["ubuntu"],
         install: "apt-get install",
         reinstall: "apt-get install --reinstall",
+        refresh: Some("apt-get update"),
         search: "apt-file search",
         source: "packages.ubuntu.com",
     },
@@ -99,6 +102,7 @@ pub const FAMILIES: &[Family] = &[
         ids: &["debian"],
         install: "apt-get install",
         reinstall: "apt-get install --reinstall",
+        refresh: Some("apt-get update"),
         search: "apt-file search",
         source: "packages.debian.org",
     },
@@ -107,6 +111,7 @@ pub const FAMILIES: &[Family] = &[
         ids: &["fedora", "rhel", "centos"],
         install: "dnf install",
         reinstall: "dnf reinstall",
+        refresh: None,
         search: "dnf provides",
         source: "packages.fedoraproject.org",
     },
@@ -115,6 +120,7 @@ pub const FAMILIES: &[Family] = &[
         ids: &["arch"],
         install: "pacman -S",
         reinstall: "pacman -S",
+        refresh: None,
         search: "pacman -F",
         source: "archlinux.org/packages",
     },
@@ -123,6 +129,7 @@ pub const FAMILIES: &[Family] = &[
         ids: &["suse", "opensuse"],
         install: "zypper install",
         reinstall: "zypper install --force",
+        refresh: None,
         search: "zypper what-provides",
         source: "software.opensuse.org",
     },
@@ -131,6 +138,7 @@ pub const FAMILIES: &[Family] = &[
         ids: &["alpine"],
         install: "apk add",
         reinstall: "apk fix",
+        refresh: None,
         search: "apk search",
         source: "pkgs.alpinelinux.org",
     },
@@ -146,7 +154,8 @@ pub fn reinstall_named(package: Package, host: &Host) -> Option<Action> {
     Some(Action::AsRoot([words(family(host)?.reinstall), words(names(package, host)?)].concat()))
 }
 
-fn names(package: Package, host: &Host) -> Option<&'static str> {
+/// What a package from these tables is called on this host, if its distribution has it.
+pub(super) fn names(package: Package, host: &Host) -> Option<&'static str> {
     let family = family(host)?;
     // A derivative numbers its releases in its own way, and is taken for a current one.
     let is_parent = host.distribution.first().is_some_and(|id| id == family.ids[0]);
@@ -171,6 +180,16 @@ pub fn reinstall(owner: &Owner, host: &Host) -> Option<Action> {
     })
 }
 
+/// The step that fetches the lists of packages, if one of these steps cannot do without them.
+pub fn refresh_before(steps: &[Action], host: &Host) -> Option<Action> {
+    let family = family(host)?;
+    let install = words(family.install);
+    let installs =
+        |step: &Action| matches!(step, Action::AsRoot(step) if step.starts_with(&install));
+    let refresh = Action::AsRoot(words(family.refresh?));
+    steps.iter().any(installs).then_some(refresh)
+}
+
 /// Whether this host's distribution is known not to have a package.
 pub fn is_absent(package: Package, host: &Host) -> bool {
     family(host).is_some() && install(package, host).is_none()
@@ -181,6 +200,7 @@ pub fn search(file: &OsText, host: &Host) -> Option<Action> {
     Some(Action::AsUser([words(family(host)?.search), vec![file.clone()]].concat()))
 }
 
-fn family(host: &Host) -> Option<&'static Family> {
+/// The family that this host is of.
+pub(super) fn family(host: &Host) -> Option<&'static Family> {
     FAMILIES.iter().find(|family| host.distribution.iter().any(|id| family.ids.contains(&&**id)))
 }

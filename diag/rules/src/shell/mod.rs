@@ -1,11 +1,14 @@
 //! A fix's steps as commands to paste, for the system that the evidence is from.
 
 mod posix;
+mod seccomp;
 mod systemd;
 mod windows;
 
 pub use posix::quoted;
+pub use seccomp::new_profile;
 
+use crate::knowledge::packages;
 use picocl_diag_model::Evidence;
 use picocl_diag_model::action::Action;
 use picocl_diag_model::facts::{Family, Source};
@@ -15,6 +18,11 @@ pub fn commands(actions: &[Action], evidence: &Evidence) -> Vec<String> {
     let (mut commands, mut unit_settings) = (Vec::new(), Vec::new());
     let unit = systemd::unit(evidence);
     let is_service = evidence.facts.surroundings.service.is_some();
+    // Images are built without the lists of packages, and a container starts from an image.
+    if evidence.facts.surroundings.container.is_some() || evidence.facts.host.image.is_some() {
+        let refresh = packages::refresh_before(actions, &evidence.facts.host);
+        commands.extend(refresh.and_then(|refresh| posix::command(&refresh, evidence)));
+    }
     for action in actions {
         let action = match action.takes_away() {
             Some(Source::Variable(name, item)) => {

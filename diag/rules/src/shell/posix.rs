@@ -52,6 +52,7 @@ pub fn command(action: &Action, evidence: &Evidence) -> Option<String> {
             format!("export {name}=\"$(mktemp -d -p {})\"", operand(base))
         }
         Action::SetLimit(resource, value) => set_limit(*resource, *value, evidence)?,
+        Action::AllowInProfile(call) => super::seccomp::command(call)?,
         Action::AsUser(words) => joined(words),
         Action::AsRoot(words) => match &host.image {
             Some(image) => format!("{sudo}chroot {} {}", operand(image), joined(words)),

@@ -5,6 +5,10 @@ use crate::knowledge::limits;
 use picocl_diag_model::action::Action;
 use picocl_diag_model::{Evidence, OsText};
 
+/// Our drop-in. Of two that set one thing, the one whose name sorts later wins, so this must come
+/// after the `override.conf` of `systemctl edit`.
+const DROP_IN: &str = "zz-opencl.conf";
+
 /// The subject's unit, if it is one and its name is safe in a path.
 pub fn unit(evidence: &Evidence) -> Option<&str> {
     let unit = evidence.facts.surroundings.service.as_ref()?.unit.as_deref()?;
@@ -38,7 +42,7 @@ pub fn settings(action: &Action) -> Option<Vec<String>> {
 pub fn drop_in(unit: &str, lines: &[String], sudo: &str) -> Vec<String> {
     let directory = OsText::from(format!("/etc/systemd/system/{unit}.d"));
     let lines: Vec<_> = lines.iter().map(|line| quoted(&line.as_str().into())).collect();
-    let file = quoted(&directory.join("opencl.conf"));
+    let file = quoted(&directory.join(DROP_IN));
     vec![
         format!("{sudo}mkdir -p {}", quoted(&directory)),
         format!("printf '%s\\n' '[Service]' {} | {sudo}tee -a {file}", lines.join(" ")),

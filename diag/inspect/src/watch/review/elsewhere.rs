@@ -38,11 +38,7 @@ type Test = fn(&Root, &Path) -> bool;
 
 /// Fills in where each missing library or program is, if it is near the run's own or in a usual place.
 pub fn search(root: &Root, visits: &[Visit], suspects: &mut [Suspect]) {
-    let libraries = LazyCell::new(|| {
-        let mut directories = near(root, visits, &["lib", "lib64"]);
-        directories.extend(linker::off_path_directories(root, DEEP_LIBRARY_DIRECTORIES));
-        bounded(directories)
-    });
+    let libraries = LazyCell::new(|| library_directories(root, visits));
     let programs = LazyCell::new(|| {
         let mut directories = near(root, visits, &["bin", "libexec"]);
         directories.extend(PROGRAM_DIRECTORIES.iter().flat_map(|pattern| root.glob(pattern)));
@@ -61,6 +57,13 @@ pub fn search(root: &Root, visits: &[Visit], suspects: &mut [Suspect]) {
         let mut files = directories.iter().map(|directory| directory.join(&sought));
         *elsewhere = files.find(|file| is_usable(root, file)).map(Into::into);
     }
+}
+
+/// Where a library may be that the run did not find.
+pub fn library_directories(root: &Root, visits: &[Visit]) -> Vec<PathBuf> {
+    let mut directories = near(root, visits, &["lib", "lib64"]);
+    directories.extend(linker::off_path_directories(root, DEEP_LIBRARY_DIRECTORIES));
+    bounded(directories)
 }
 
 /// The directories of the loaded libraries, those just below and beside them, and those of the
@@ -106,7 +109,7 @@ fn bounded(directories: impl IntoIterator<Item = PathBuf>) -> Vec<PathBuf> {
     new.take(MOST_DIRECTORIES).collect()
 }
 
-fn is_usable_library(root: &Root, file: &Path) -> bool {
+pub fn is_usable_library(root: &Root, file: &Path) -> bool {
     let Ok(Ok(library)) = root.open(file).map(elf::read) else { return false };
     library.damage.is_none() && contents::is_own_target(library.target)
 }

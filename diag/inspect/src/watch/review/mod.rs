@@ -5,6 +5,7 @@ mod elsewhere;
 mod failures;
 mod libraries;
 mod owners;
+mod replacement;
 mod searches;
 mod unresolved;
 mod variables;
@@ -61,6 +62,7 @@ pub fn run(mut record: Record, scratch: &Scratch) -> Trace {
     suspects.drain(..suspects.len().saturating_sub(MOST_FILES));
     libraries::name_dependents(&visits, &mut suspects);
     elsewhere::search(&root, &visits, &mut suspects);
+    replacement::search(&root, &visits, &mut suspects);
     let mut files = owners::consult(&root, &visits, suspects);
     files.sort_by_key(|file| std::cmp::Reverse(file.position));
     // Several names may lead to one file.
@@ -143,6 +145,7 @@ impl Visit {
             position: self.sighting.position,
             helper: self.sighting.helper.as_deref().map(OsText::from),
             owner: None,
+            replacement: None,
         }
     }
 }

@@ -3,7 +3,7 @@
 use super::{cannot_start, defective};
 use crate::clues::{self, Kind};
 use crate::fixes::{registered_in, words};
-use crate::knowledge::packages;
+use crate::knowledge::{libraries, packages};
 use crate::rules::prelude::*;
 use picocl_diag_model::facts::{Absence, Defect};
 use std::collections::BTreeSet;
@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
 The driver needs a library that the dynamic linker cannot find, so loaders skip it in silence. \
 `diag` walks the whole dependency tree in the real search order and names every gap.
 
-Install the package that has exactly that file name. If the file exists off the search path, add \
+Install the package that has exactly that file name. The fix reinstalls a package that has lost \
+the file, or else asks the package manager for it by the library's name. If the file exists off the search path, add \
 its directory to `ld.so.conf.d` and run `ldconfig`.",
     experiments: no_experiments,
     candidates,
@@ -40,24 +41,31 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
 }
 
 fn with_fix<'c>(case: &Case<'_>, candidate: Candidate<'c>, absences: &[&Absence]) -> Candidate<'c> {
-    let packaged = absences.iter().map(|absence| Some(&absence.packaged.as_ref()?.1));
-    if let Some(mut owners) = packaged.collect::<Option<Vec<_>>>() {
-        owners.dedup();
-        let steps = owners.iter().filter_map(|owner| packages::reinstall(owner, &case.facts.host));
-        return candidate.fix("Reinstall the package that should hold each missing file.", steps);
+    let host = &case.facts.host;
+    let (mut reinstalls, mut unpackaged) = (Vec::new(), Vec::new());
+    for absence in absences {
+        match &absence.packaged {
+            Some((_, owner)) => {
+                let step = packages::reinstall(owner, host);
+                reinstalls.extend(step.filter(|step| !reinstalls.contains(step)));
+            }
+            None => unpackaged.push(absence),
+        }
     }
-    if absences.iter().any(|absence| absence.elsewhere.is_none()) {
-        let searches =
-            absences.iter().filter_map(|it| packages::search(&it.name, &case.facts.host));
-        return candidate.fix(
-            "Install the package that holds each missing file, under exactly that name.",
-            searches,
-        );
+    if unpackaged.is_empty() {
+        return candidate
+            .fix("Reinstall the package that should hold each missing file.", reinstalls);
     }
-    let unlisted = absences.iter().filter(|absence| !absence.stale_cache);
+    let nowhere = unpackaged.iter().filter(|absence| absence.elsewhere.is_none());
+    let names: BTreeSet<_> = nowhere.map(|absence| &absence.name).collect();
+    if !names.is_empty() {
+        let (advice, installs) = libraries::install(&Vec::from_iter(names), host);
+        return candidate.fix(advice, reinstalls.into_iter().chain(installs));
+    }
+    let unlisted = unpackaged.iter().filter(|absence| !absence.stale_cache);
     let directories: BTreeSet<_> =
         unlisted.flat_map(|it| &it.elsewhere).map(OsText::parent).collect();
-    let mut steps = Vec::new();
+    let mut steps = reinstalls;
     for line in directories {
         steps.push(Action::Append { file: "/etc/ld.so.conf.d/opencl.conf".into(), line });
     }

@@ -1,6 +1,7 @@
 //! The parts of `sandbox-denied` and `resource-limit` about conditions under which `diag` itself
 //! starts no child. Nothing else is judged then.
 
+use crate::fixes::{allow_call, filter_place};
 use crate::knowledge::limits::{self, amount};
 use crate::rules::prelude::*;
 use picocl_diag_model::Obstacle;
@@ -11,22 +12,17 @@ const UNTRIED: &str = "diag cannot start the processes in which it tries drivers
 /// The candidate for a denied call.
 pub fn by_filter<'c>(case: &Case<'_>) -> Option<Candidate<'c>> {
     let obstacle = case.obstacle.as_ref()?;
-    let (subject, call, step) = match obstacle {
-        Obstacle::Call { name, .. } => {
-            (&**name, &**name, Some(Action::SetInUnit("SystemCallFilter", name.as_str().into())))
+    let (subject, (advice, step)) = match obstacle {
+        Obstacle::Call { name, .. } => (&**name, allow_call(case, name)),
+        Obstacle::FatalCall => {
+            let place = filter_place(case);
+            ("seccomp", (format!("Allow the call that the kernel's log names in {place}."), None))
         }
-        Obstacle::FatalCall => ("seccomp", "the call that the kernel's log names", None),
         Obstacle::Limit(_) => return None,
-    };
-    let surroundings = &case.facts.surroundings;
-    let place = match (&surroundings.service, &surroundings.container) {
-        (Some(_), _) => "the unit's SystemCallFilter",
-        (None, Some(_)) => "the container's seccomp profile",
-        (None, None) => "the seccomp filter of whatever starts the program",
     };
     let message = format!("{UNTRIED}, because {obstacle}");
     let candidate = Candidate::new(Stage::Check, Impact::Breaks, subject, message);
-    Some(candidate.fix(format!("Allow {call} in {place}."), step))
+    Some(candidate.fix(advice, step))
 }
 
 /// The candidate for a limit.

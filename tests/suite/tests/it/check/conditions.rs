@@ -79,9 +79,10 @@ fn root_in_a_user_namespace_cannot_raise_limits() {
 
 #[test]
 fn private_devices_are_named_and_undone_in_the_unit() {
-    for (group, place) in
-        [("/system.slice/render.service", "render.service.d/opencl.conf"), ("/", "# In the unit")]
-    {
+    for (group, place) in [
+        ("/system.slice/render.service", "render.service.d/zz-opencl.conf"),
+        ("/", "# In the unit"),
+    ] {
         let mut machine = with_idle_nvidia(Some("nvidia"), &[]);
         in_group(&mut machine, group, "tmpfs", 0);
         let finding = machine.check().only(1, "error node-missing", "nvidiactl", &[]);

@@ -58,7 +58,7 @@ fn a_dependency_of_a_dependency_is_missing() {
         1,
         "error dependency-missing",
         "libshim.so",
-        &["libmiddle.so needs libdeep.so.5", "apt-file search libdeep.so.5"],
+        &["libmiddle.so needs libdeep.so.5", "apt-get install libdeep5"],
     );
 
     // Off the search path, in a place where vendors install. `ldconfig` writes to a copy of /etc.
