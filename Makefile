@@ -1,4 +1,4 @@
-.PHONY: run test test-cross test-dist test-asan knockout lint dist
+.PHONY: run test test-cross test-system test-dist test-asan knockout lint dist
 
 HOST = $(shell rustc -vV | sed -n 's/^host: //p')
 TARGET = $(abspath $(or $(CARGO_TARGET_DIR),target))
@@ -13,10 +13,10 @@ run:
 	@tests/ensure-driver
 	cargo run --quiet --release --locked --package picocl-diag -- $(ARGS)
 
-# Installs real drivers and loaders, then runs all but the cross and package tests.
+# Installs real drivers and loaders, then runs all but the cross, system and package tests.
 test:
 	tests/setup drivers embedded fleet
-	cargo test --locked --workspace -- --include-ignored --skip cross:: --skip dist:: $(UNLESS_ROOT)
+	cargo test --locked --workspace -- --include-ignored --skip cross:: --skip dist:: --skip system:: $(UNLESS_ROOT)
 	$(MAKE) test-asan
 
 # Knocks out each thing that a healthy run uses, on four drivers, and scores diag's answers.
@@ -38,6 +38,12 @@ test-cross:
 	for target in x86_64-pc-windows-gnu aarch64-apple-darwin aarch64-linux-android; do \
 		tests/cargo-cross $$target clippy --locked --package picocl-diag --target-dir $(TARGET)/cross -- -D warnings || exit; \
 	done
+
+# Pastes diag's fixes into Debian systems: in folders, and in an emulated machine with systemd and
+# Podman. It needs root.
+test-system:
+	tests/setup system
+	cargo test --locked --workspace --test it -- --ignored system::
 
 # Release archives, .deb packages and the C library, in target/dist.
 dist:

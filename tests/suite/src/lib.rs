@@ -7,6 +7,7 @@ mod fake;
 mod machine;
 mod outcome;
 pub mod real;
+pub mod system;
 
 pub use artifacts::{artifact, cargo, in_repository, library, repository, run};
 pub use call_filter::{DENY_IN_C, check_denying};

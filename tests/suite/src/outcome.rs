@@ -23,18 +23,17 @@ impl Outcome {
     pub fn new(command: &mut Command) -> Self {
         let started = Instant::now();
         let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-        let (text, log) = (
-            String::from_utf8(output.stdout).unwrap(),
-            String::from_utf8_lossy(&output.stderr).into_owned(),
-        );
-        let status = output.status.code().unwrap_or_else(|| panic!("{}: {log}", output.status));
-        Self {
-            status,
-            json: serde_json::from_str(&text).unwrap_or_default(),
-            text,
-            log,
-            elapsed: started.elapsed(),
-        }
+        let Some(status) = output.status.code() else {
+            panic!("{}: {}", output.status, String::from_utf8_lossy(&output.stderr))
+        };
+        Self::of(status, output.stdout, &output.stderr, started.elapsed())
+    }
+
+    /// A run that ended with this status, and printed these bytes.
+    pub(crate) fn of(status: i32, stdout: Vec<u8>, stderr: &[u8], elapsed: Duration) -> Self {
+        let text = String::from_utf8(stdout).unwrap();
+        let log = String::from_utf8_lossy(stderr).into_owned();
+        Self { status, json: serde_json::from_str(&text).unwrap_or_default(), text, log, elapsed }
     }
 
     /// The elements of one of the report's lists.

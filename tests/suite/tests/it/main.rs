@@ -16,3 +16,4 @@ mod gates;
 mod info;
 mod library;
 mod output;
+mod system;
