@@ -7,7 +7,7 @@ use super::channel::{self, send, try_send};
 use super::stand_in::Directories;
 use crate::os::ending;
 use crate::protocol::{Message, Order};
-use crate::watch::{Gate, Observer};
+use crate::watch::{Gate, Hidden, Observer};
 use picocl_diag_model::run::Trace;
 use rustix::process::{self, Pid, Resource, Rlimit, Signal, WaitOptions};
 use std::io;
@@ -54,7 +54,8 @@ pub fn split_off_probe(order: &Order) -> io::Result<()> {
         pid => Pid::from_raw(pid.max(0)).ok_or_else(io::Error::last_os_error)?,
     };
 
-    let attach = |gate: Gate| gate.attach(probe, channel::descriptor(), &order.job.hidden);
+    let hidden = || Hidden::new(&order.job.hidden, directories.scratch());
+    let attach = |gate: Gate| gate.attach(probe, channel::descriptor(), hidden());
     let observer = gate.and_then(|gate| report_refusal(attach(gate)));
     let status = attend(probe, observer, &directories)?;
     let _ = process::kill_process_group(probe, Signal::KILL);

@@ -2,9 +2,9 @@
 
 #![allow(unsafe_code)]
 
+use super::hiding::Hidden;
 use super::observer::Observer;
 use super::ptrace::Tracee;
-use picocl_diag_model::OsText;
 use rustix::process::{self, Pid, Resource, Rlimit, WaitIdOptions, WaitOptions};
 use std::io::{self, PipeReader, PipeWriter, Read};
 use std::os::fd::RawFd;
@@ -33,7 +33,7 @@ impl Gate {
     }
 
     /// In the warden, starts to watch the probe. It runs on whether that works or not.
-    pub fn attach(self, probe: Pid, channel: RawFd, hidden: &[OsText]) -> Result<Observer, String> {
+    pub fn attach(self, probe: Pid, channel: RawFd, hidden: Hidden) -> Result<Observer, String> {
         let tracee = Tracee(probe);
         tracee.seize().and_then(|()| tracee.interrupt()).map_err(|error| explain(&error))?;
         // The event is left in place for the warden's loop, which resumes the probe or sees its end.

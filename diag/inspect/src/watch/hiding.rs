@@ -4,11 +4,16 @@
 
 use super::calls::{Call, Use};
 use super::ptrace::Tracee;
+use super::scratch::Scratch;
 use picocl_diag_model::OsText;
 use std::path::PathBuf;
 
-/// The real paths of the files to hide.
-pub struct Hidden(Vec<PathBuf>);
+/// The files to hide.
+pub struct Hidden {
+    real_paths: Vec<PathBuf>,
+    /// The probe may meet a copy of one in a stand-in.
+    scratch: Scratch,
+}
 
 /// A path in a task's memory that has been cut.
 pub struct Cut {
@@ -17,19 +22,21 @@ pub struct Cut {
 }
 
 impl Hidden {
-    pub fn new(files: &[OsText]) -> Self {
-        Self(files.iter().filter_map(|file| file.to_path().canonicalize().ok()).collect())
+    pub fn new(files: &[OsText], scratch: Scratch) -> Self {
+        let real_paths = files.iter().filter_map(|file| file.to_path().canonicalize().ok());
+        Self { real_paths: real_paths.collect(), scratch }
     }
 
     /// Cuts the path of a call that is about to read or look at one of the files.
     pub fn cut(&self, tracee: Tracee, call: &Call) -> Option<Cut> {
-        if self.0.is_empty() {
+        if self.real_paths.is_empty() {
             return None;
         }
         let (path, Use::Look | Use::Ask(_) | Use::Open(_)) = call.file.as_ref()? else {
             return None;
         };
-        if !self.0.contains(&path.canonicalize().ok()?) {
+        let subjects = self.scratch.real_path(path);
+        if !self.real_paths.contains(&subjects.as_deref().unwrap_or(path).canonicalize().ok()?) {
             return None;
         }
         let (_, place, _) = call.path_arguments(tracee)?;

@@ -16,5 +16,6 @@ mod scratch;
 mod whereabouts;
 
 pub use attach::Gate;
+pub use hiding::Hidden;
 pub use observer::Observer;
 pub use scratch::Scratch;

@@ -72,13 +72,13 @@ impl Task {
 }
 
 impl Observer {
-    pub(super) fn new(probe: Pid, architecture: u32, channel: RawFd, hidden: &[OsText]) -> Self {
+    pub(super) fn new(probe: Pid, architecture: u32, channel: RawFd, hidden: Hidden) -> Self {
         let first = Task { process: Rc::new(Process::probe().into()), ..Task::default() };
         Self {
             probe,
             architecture,
             channel,
-            hidden: Hidden::new(hidden),
+            hidden,
             tasks: HashMap::from([(probe, first)]),
             unclaimed: HashSet::new(),
             record: Record::default(),

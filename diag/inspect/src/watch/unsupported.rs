@@ -18,6 +18,15 @@ pub enum Gate {}
 /// What would follow a probe. There is none.
 pub enum Observer {}
 
+/// The files that a watched probe would not find.
+pub struct Hidden;
+
+impl Hidden {
+    pub fn new(_files: &[OsText], _scratch: Scratch) -> Self {
+        Self
+    }
+}
+
 impl Gate {
     pub fn new() -> Result<Self, String> {
         Err(CANNOT_WATCH.into())
@@ -25,12 +34,7 @@ impl Gate {
 
     pub fn pass(self) {}
 
-    pub fn attach(
-        self,
-        _probe: Pid,
-        _channel: RawFd,
-        _hidden: &[OsText],
-    ) -> Result<Observer, String> {
+    pub fn attach(self, _probe: Pid, _channel: RawFd, _hidden: Hidden) -> Result<Observer, String> {
         match self {}
     }
 }

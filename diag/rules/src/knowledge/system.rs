@@ -111,6 +111,21 @@ pub const SYSTEM_SETTINGS: List = List {
     source: "the Filesystem Hierarchy Standard, section 3.7",
 };
 
+/// Words in the names of variables that switch a part of a driver on.
+pub const ENABLING_WORDS: List = List {
+    names: &["ENABLE", "ALLOW"],
+    source: "the variables of ROCm, Mesa and Intel's compute runtime",
+};
+
+/// Words in the names of variables that no driver needs, and that no experiment should set.
+pub const AVOIDING_WORDS: List = List {
+    names: &[
+        "DISABLE", "SKIP", "NO", "IGNORE", "FORCE", "UNSAFE", "RESET", "DEBUG", "DUMP", "LOG",
+        "TRACE", "FAKE", "SIMULATE", "EMULATE",
+    ],
+    source: "the variables of ROCm, Mesa and Intel's compute runtime",
+};
+
 /// Parts of the names of libraries that drivers load if they are there.
 pub const OPTIONAL_PARTS: List = List {
     names: &["debug", "prof", "trace", "tracing", "inject", "instrument", "sanitiz", "telemetry"],
@@ -221,6 +236,8 @@ pub const ALL: &[List] = &[
     ALWAYS_PRESENT,
     SETTINGS_ENDINGS,
     SYSTEM_SETTINGS,
+    ENABLING_WORDS,
+    AVOIDING_WORDS,
     OPTIONAL_PARTS,
     SECRET_PARTS,
     SHRUGS,

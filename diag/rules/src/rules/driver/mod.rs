@@ -23,8 +23,8 @@ use crate::failure;
 use crate::fixes::{disable, registered_in};
 use crate::knowledge::limits;
 use crate::rules::prelude::*;
-use crate::rules::surroundings::needed_variable;
 use crate::rules::surroundings::resource_limit::unliftable;
+use crate::rules::surroundings::{needed_variable, settings_file};
 use picocl_diag_model::run::{Breakdown, Device, Outcome, Stop, TestState};
 
 /// The check of a driver with one variable set, or with `None` removed.
@@ -85,6 +85,10 @@ fn last_resort<'c>(
     for (resource, limit) in unliftable(case, &failure) {
         let (amount, what) = (limits::amount(resource, limit.soft), limits::of(resource).what);
         doubts.push(format!("the limit of {amount} on {what}, which this account cannot lift"));
+    }
+    if let Some(file) = settings_file::suspect(case, &failure) {
+        candidate.finding.message += &format!(", and does not crash without {file}");
+        doubts.push(format!("a wrong setting in {file}"));
     }
     if let Some(names) = needed_variable::suspects(case, &failure) {
         doubts.push(format!("that it needs the variable {names}, with which it does not crash"));

@@ -59,7 +59,6 @@ fn search(case: &Case<'_>, failure: &Failure<'_>) -> Search {
         mentioned.filter(|name| !ORDINARY_VARIABLES.has(name)).map(|name| unset(name)).collect();
     likely.retain(|change| changes.contains(change));
     likely.truncate(MOST_LIKELY);
-    likely.extend(settings_file::changes(case, failure));
     cure::search(case, failure, &changes, &likely)
 }
 
@@ -67,6 +66,7 @@ fn experiments(case: &Case<'_>) -> Vec<Experiment> {
     let mut experiments = Vec::new();
     for failure in failure::all(case) {
         experiments.extend(search(case, &failure).wanted());
+        experiments.extend(settings_file::search(case, &failure).wanted());
         experiments.extend(needed_variable::search(case, &failure).wanted());
     }
     experiments
@@ -75,9 +75,8 @@ fn experiments(case: &Case<'_>) -> Vec<Experiment> {
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let mut candidates = Vec::new();
     for failure in failure::all(case) {
-        let hidden = cure::smallest(case, &failure, &settings_file::changes(case, &failure));
-        if let Some([Change::Hide(file)]) = hidden.as_deref() {
-            candidates.push(settings_file::candidate(case, &failure, file));
+        if let Some(candidate) = settings_file::candidate(case, &failure) {
+            candidates.push(candidate);
         } else if let Some(cure) = cure::smallest(case, &failure, &changes(case)) {
             candidates.push(candidate(case, &failure, &cure));
         } else {

@@ -6,4 +6,4 @@ mod hindered;
 pub mod needed_variable;
 pub mod resource_limit;
 pub mod sandbox_denied;
-mod settings_file;
+pub mod settings_file;

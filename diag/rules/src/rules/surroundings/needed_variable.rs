@@ -4,20 +4,32 @@ use crate::case::vendor_of;
 use crate::clues::Watched;
 use crate::cure::{self, Search};
 use crate::failure::Failure;
-use crate::knowledge::system::{SHRUGS, WANTS_VARIABLE};
+use crate::knowledge::system::{AVOIDING_WORDS, ENABLING_WORDS, SHRUGS, WANTS_VARIABLE};
 use crate::rules::prelude::*;
 
 const ADVICE: &str = "Set it where the program runs, as the driver's manual says.";
 
-/// The changes that each set a variable which the driver's library names. An empty directory is a
-/// value that a driver can neither harm nor take for a number. What known vendors need is known, and
-/// a driver with no device may have a variable that makes one up.
+/// The changes that each set a variable which an unknown driver's library names. What known vendors
+/// need is known. A switch gets 1, and any other an empty directory, which no driver can harm.
 fn changes(case: &Case<'_>, failure: &Failure<'_>) -> Vec<Change> {
-    let is_unknown = failure.driver.is_some_and(|it| vendor_of(it).is_none() && it.is_broken());
+    // Beside one that works, a driver may rightly be idle and have a variable that makes a device up.
+    let should_work = |driver: &Driver| driver.is_broken() || !case.any_passed;
+    let is_unknown = failure.driver.is_some_and(|it| vendor_of(it).is_none() && should_work(it));
     let Some(watched) = Watched::of(case, failure).filter(|_| is_unknown) else {
         return Vec::new();
     };
-    watched.trace.unset_variables.iter().cloned().map(Change::FreshDirectory).collect()
+    let mut changes = Vec::new();
+    for name in &watched.trace.unset_variables {
+        if name.split('_').any(|word| AVOIDING_WORDS.has(word)) {
+            continue;
+        }
+        changes.push(if name.split('_').any(|word| ENABLING_WORDS.has(word)) {
+            Change::Variable(name.clone(), Some("1".into()))
+        } else {
+            Change::FreshDirectory(name.clone())
+        });
+    }
+    changes
 }
 
 pub fn search(case: &Case<'_>, failure: &Failure<'_>) -> Search {
@@ -38,7 +50,12 @@ pub fn candidate<'c>(case: &'c Case<'_>, failure: &Failure<'c>) -> Option<Candid
         let needed = names(&cure, " and ");
         let message = format!("{name} {what} for want of the variable {needed}");
         let candidate = failure.candidate(case, Stage::Companion, &needed, message);
-        return Some(candidate.proven_by([format!("with {needed} set, it works")]).fix(ADVICE, []));
+        let switches = cure.into_iter().filter_map(|change| match change {
+            Change::Variable(name, value) => Some(Action::Set(name, value)),
+            _ => None,
+        });
+        let proof = format!("with {needed} set, it works");
+        return Some(candidate.proven_by([proof]).fix(ADVICE, switches));
     }
     let needed = said_to_be_unset(case, failure)?;
     let message = format!("{name} {what}, and says that it needs {needed}");
@@ -47,7 +64,7 @@ pub fn candidate<'c>(case: &'c Case<'_>, failure: &Failure<'c>) -> Option<Candid
 
 fn names(changes: &[Change], joint: &str) -> String {
     let names = changes.iter().filter_map(|change| match change {
-        Change::FreshDirectory(name) => Some(name.as_str()),
+        Change::FreshDirectory(name) | Change::Variable(name, _) => Some(name.as_str()),
         _ => None,
     });
     names.collect::<Vec<_>>().join(joint)

@@ -263,6 +263,41 @@ fn a_silent_crash_over_a_file_of_settings() {
 }
 
 #[test]
+fn two_bad_files_among_many_settings() {
+    let file = |number| format!(r#"reads("/opt/staged/acme/conf.d/{number}.conf")"#);
+    let others: Vec<_> = (2..12).map(file).collect();
+    let in_home = r#"reads(strcat(strcpy((char[256]){0}, getenv("HOME")), "/.config/acme.ini"))"#;
+    let works = format!("({}, !{} && !{in_home})", others.join(", "), file(1));
+    let mut machine = with_unknown_driver(&works);
+    for number in 1..12 {
+        machine.write(format!("acme/conf.d/{number}.conf"), "level = 11\n");
+    }
+    machine.write("ann/.config/acme.ini", "level = 11\n");
+    machine.mount("ann", "/home/ann").set("HOME", "/home/ann");
+    let truths = ["conf.d/1.conf", "/home/ann/.config/acme.ini"];
+    let finding = blames(&machine.check(), &["env-breaks-driver"], &truths);
+    is_cured(&mut machine, &finding);
+    assert_eq!(machine.path("acme/conf.d").read_dir().unwrap().count(), 10);
+}
+
+#[test]
+fn a_crash_over_settings_that_the_driver_cannot_do_without() {
+    let machine = with_unknown_driver(r#"reads("/opt/staged/acme/acme.conf") && aborts("")"#);
+    machine.write("acme/acme.conf", "level = 11\n");
+    blames(&machine.check(), &["driver-crash"], &["acme.conf"]);
+}
+
+#[test]
+fn a_switch_that_the_driver_needs_is_set_and_one_that_hides_a_bug_is_not() {
+    let mut machine = with_unknown_driver(r#"atoi(getenv("ACME_ENABLE_OLD") ?: "0")"#);
+    let finding = blames(&machine.check(), &["env-breaks-driver"], &["ACME_ENABLE_OLD"]);
+    is_cured(&mut machine, &finding);
+
+    let machine = with_unknown_driver(r#"getenv("ACME_SKIP_CHECK") || aborts("")"#);
+    machine.check().only(1, "error driver-crash", "libacme.so", &["clBuildProgram"]);
+}
+
+#[test]
 fn a_crash_after_sound_settings_is_the_drivers_own() {
     let machine = with_unknown_driver(r#"reads("/opt/staged/acme/acme.conf") + aborts("")"#);
     machine.write("acme/acme.conf", "level = 1\n");
@@ -271,10 +306,10 @@ fn a_crash_after_sound_settings_is_the_drivers_own() {
 
 #[test]
 fn a_silent_crash_for_want_of_a_variable() {
-    let works = r#"!!getenv("ACME_LOG_LEVEL") + strlen(getenv("ACME_SDK"))"#;
+    let works = r#"!!getenv("ACME_QUEUE_DEPTH") + strlen(getenv("ACME_SDK"))"#;
     let finding =
         blames(&with_unknown_driver(works).check(), &["env-breaks-driver"], &["ACME_SDK"]);
-    assert!(!finding["message"].as_str().unwrap().contains("ACME_LOG_LEVEL"), "{finding:#}");
+    assert!(!finding["message"].as_str().unwrap().contains("ACME_QUEUE_DEPTH"), "{finding:#}");
 
     // Here only the true value will do, and no experiment can guess it.
     let works = r#"!strcmp(getenv("ACME_SDK"), "/opt/acme")"#;
