@@ -17,7 +17,7 @@ pub fn this_process() -> Subject {
         environment,
         directory: std::env::current_dir().unwrap_or_default().into(),
         limits: system::limits(),
-        program: None,
+        ..Subject::default()
     }
 }
 

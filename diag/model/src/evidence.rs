@@ -2,6 +2,7 @@
 
 use crate::experiment::{Experiment, Target, Trial, Work};
 use crate::facts::{Entry, Facts, FlawKind, Library, Standing};
+use crate::observation::Observation;
 use crate::run::{Platform, Refusal, Run};
 use crate::{Obstacle, OsText, Subject};
 use serde::{Deserialize, Serialize};
@@ -42,6 +43,9 @@ pub struct Evidence {
     /// What kept children from starting. The rest of the evidence is then unfinished.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub obstacle: Option<Obstacle>,
+    /// What the subject's program did, if `diag` ran it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observation: Option<Observation>,
 }
 
 /// A library that offers platforms, or was meant to.

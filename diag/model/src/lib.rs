@@ -11,6 +11,7 @@ pub mod facts;
 pub mod finding;
 pub mod job;
 pub mod knowledge;
+pub mod observation;
 mod obstacle;
 mod os_text;
 pub mod report;

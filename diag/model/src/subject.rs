@@ -18,6 +18,13 @@ pub struct Subject {
     pub limits: BTreeMap<Resource, Limit>,
     /// The program that needs OpenCL, if one is known.
     pub program: Option<OsText>,
+    /// The path of the OpenCL library that it has, if that is known and need not be searched for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub loader: Option<OsText>,
+    /// The paths of the other libraries that it had loaded when it reached OpenCL, in that order.
+    /// A driver that links to one of the same name gets that copy.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub libraries: Vec<OsText>,
 }
 
 /// An account. Windows has no numbers for it, so they are 0 there.
