@@ -20,6 +20,7 @@ pub mod jobs;
 #[cfg_attr(windows, path = "os/windows.rs")]
 mod os;
 mod probe;
+pub mod program;
 pub mod properties;
 mod protocol;
 pub mod source_names;
