@@ -8,6 +8,7 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use picocl_diag_model::job::Selector;
 use picocl_diag_model::report::Verdict;
 use picocl_diag_rules::RULES;
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -31,6 +32,8 @@ pub struct Cli {
 pub enum Command {
     /// Run the whole diagnosis (the default)
     Check(Check),
+    /// Run a program, and say what OpenCL did for it and why
+    Run(Run),
     /// Show every platform and device property
     Info(Info),
     /// Build a kernel file on the devices
@@ -80,6 +83,19 @@ pub struct Check {
     /// Judge saved evidence instead of this machine, and run nothing; - is stdin
     #[arg(long, value_name = "FILE", conflicts_with_all = ["root", "thorough"])]
     pub replay: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub struct Run {
+    /// Write the report to this file, and not to stderr
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Write the evidence to this file, for --replay
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// The program, and its arguments
+    #[arg(required = true, trailing_var_arg = true, value_name = "PROGRAM")]
+    pub words: Vec<OsString>,
 }
 
 #[derive(Debug, Args)]
@@ -148,7 +164,7 @@ pub struct Bench {
 
 #[derive(Debug, Args)]
 pub struct Common {
-    /// How to print the result. The last three are for check
+    /// How to print the result. The last three are for check and run
     #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
     pub format: Format,
     /// How long one driver call may take
@@ -187,15 +203,15 @@ impl Cli {
             Some(command) if check == Check::default() => command,
             Some(_) => bail!("the options of `check` go together, after that word"),
         };
-        let is_check = matches!(command, Command::Check(_));
+        let is_check = matches!(command, Command::Check(_) | Command::Run(_));
         ensure!(
             is_check || matches!(common.format, Format::Text | Format::Json),
-            "only `check` has that format; use text or json"
+            "only `check` and `run` have that format; use text or json"
         );
         let is_tour = matches!(command, Command::Info(_) | Command::Build(_) | Command::Bench(_));
         ensure!(
             is_check || is_tour || !common.anonymous,
-            "--anonymous is for `check`, `info`, `build` and `bench`"
+            "--anonymous is for `check`, `run`, `info`, `build` and `bench`"
         );
         Ok((command, common))
     }

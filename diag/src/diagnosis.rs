@@ -26,17 +26,22 @@ pub fn inspector(subject: &Subject, timeout: Duration) -> Inspector {
 pub fn gather(inspector: &Inspector, image: Option<&Path>, thorough: bool) -> Result<Evidence> {
     let started = Instant::now();
     let mut evidence = inspector.inspect(image, thorough)?;
+    complete(inspector, &mut evidence)?;
+    evidence.elapsed = started.elapsed();
+    Ok(evidence)
+}
+
+/// Adds the experiments that the rules ask for, and what their fixes have to know.
+pub fn complete(inspector: &Inspector, evidence: &mut Evidence) -> Result<()> {
     loop {
-        let experiments = rules::experiments(&evidence);
+        let experiments = rules::experiments(evidence);
         if experiments.is_empty() {
             break;
         }
-        inspector.try_out(&mut evidence, experiments)?;
+        inspector.try_out(evidence, experiments)?;
     }
-    let changed_files = rules::changed_files(&evidence);
-    inspector.add_footing(&mut evidence, changed_files);
-    evidence.elapsed = started.elapsed();
-    Ok(evidence)
+    inspector.add_footing(evidence, rules::changed_files(evidence));
+    Ok(())
 }
 
 impl Diagnosis {

@@ -22,6 +22,9 @@ mod sources;
 mod stack;
 mod text;
 
+#[cfg(unix)]
+pub use files::survive;
+
 use anyhow::Result;
 use clap::Parser;
 use cli::{Cli, Command, Format};
@@ -57,7 +60,7 @@ pub fn main() -> u8 {
 fn run(cli: Cli) -> Result<bool> {
     start_log(cli.common.verbose);
     #[cfg(unix)]
-    files::survive_size_limit();
+    survive(libc::SIGXFSZ);
     let (command, mut common) = cli.into_command()?;
     // Markdown is for pasting into a public place.
     common.anonymous |= common.format == Format::Markdown;
@@ -67,6 +70,7 @@ fn run(cli: Cli) -> Result<bool> {
             Some(file) => commands::check::replay(file, options, common),
             None => commands::check::run(&this_process(), options, common),
         },
+        Command::Run(options) => commands::run::run(&this_process(), options, common),
         Command::Info(options) => commands::info::run(&this_process(), options, common),
         Command::Build(options) => commands::build::run(&this_process(), options, common),
         Command::Bench(options) => commands::bench::run(&this_process(), options, common),

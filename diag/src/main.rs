@@ -14,10 +14,9 @@ fn main() -> std::process::ExitCode {
 // SAFETY: no other symbol may have this name, and `no_main` leaves it free.
 #[unsafe(no_mangle)]
 extern "C" fn main() -> libc::c_int {
-    // SAFETY: a handler must be async-signal-safe, and ignoring a signal runs none. The path must
-    // be a C string, and only the descriptor that was just opened is closed.
+    picocl_diag::survive(libc::SIGPIPE);
+    // SAFETY: the path must be a C string, and only the descriptor that was just opened is closed.
     unsafe {
-        libc::signal(libc::SIGPIPE, libc::SIG_IGN);
         // A standard stream that is closed would become the next file that is opened.
         let mut opened = 0;
         while (0..=libc::STDERR_FILENO).contains(&opened) {

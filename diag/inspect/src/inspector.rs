@@ -55,6 +55,13 @@ impl Inspector {
         Ok(evidence)
     }
 
+    /// Reads the facts, and runs nothing.
+    pub fn read_facts(&self) -> Result<Evidence> {
+        let mut evidence = self.read(None, Depth::Everything)?;
+        evidence.elapsed = self.started.elapsed();
+        Ok(evidence)
+    }
+
     /// Runs the experiments, and records what came of each in the evidence.
     pub fn try_out(&self, evidence: &mut Evidence, experiments: Vec<Experiment>) -> Result<()> {
         let outcome = self.try_in_turns(evidence, experiments);

@@ -102,6 +102,11 @@ impl Evidence {
         self.facts.host.image.is_none()
     }
 
+    /// Whether it is of a program's run that gave no reason to run any driver.
+    pub fn is_only_observed(&self) -> bool {
+        self.observation.as_ref().is_some_and(|observation| !observation.is_diagnosed)
+    }
+
     /// The drivers that have to work.
     pub fn in_use(&self) -> impl Iterator<Item = &Driver> {
         self.drivers.iter().filter(|driver| matches!(driver.role, Role::Registered | Role::BuiltIn))

@@ -177,6 +177,22 @@ impl Observation {
         self.ending == Ending::Exited(0)
     }
 
+    /// How the program ended, in words that follow its name.
+    pub fn outcome(&self) -> String {
+        match (&self.ending, &self.interruption) {
+            (Ending::Exited(0), _) => "succeeded".into(),
+            (Ending::Exited(status), None) => format!("exited with status {status}"),
+            (Ending::Exited(status), Some(signal)) => {
+                format!("was interrupted by {signal}, and exited with status {status}")
+            }
+            (Ending::Killed(signal), Some(sent)) if signal == sent => {
+                format!("was interrupted by {signal}")
+            }
+            (Ending::Killed(signal), _) => format!("was ended by {signal}"),
+            _ => "was stopped".into(),
+        }
+    }
+
     /// The process that is the evidence's subject.
     pub fn subject(&self) -> Option<&Process> {
         self.processes.get(self.subject?)

@@ -1,12 +1,16 @@
 //! The report: the public, versioned result of a diagnosis. Every format is rendered from it.
 
+mod program;
+
+pub use program::*;
+
 use crate::finding::{Certainty, Severity};
 use serde::{Deserialize, Serialize};
 
 /// The version of the report's JSON. Fields may be added within a version.
 pub const SCHEMA: u32 = 1;
 
-/// The result of `diag check`. All its text is printable.
+/// The result of `diag check` or `diag run`. All its text is printable.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct Report {
@@ -27,6 +31,9 @@ pub struct Report {
     /// The machine and the account.
     #[serde(default)]
     pub host: Host,
+    /// What the program did, in a report of `diag run`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<Program>,
     /// The OpenCL library that programs get.
     pub loader: Option<Loader>,
     /// Every registration, and what was meant as one.

@@ -32,6 +32,11 @@ impl Evidence {
             ("loaders", facts.loaders.len(), MOST_OF_A_KIND),
             ("layers", facts.layers.len(), MOST_OF_A_KIND),
             ("GPUs", facts.hardware.gpus.len(), MOST_OF_A_KIND),
+            (
+                "processes",
+                self.observation.as_ref().map_or(0, |it| it.processes.len()),
+                MOST_OF_A_KIND,
+            ),
             ("trials", self.trials.len(), MOST_RESULTS),
             ("platforms", runs().map(|run| run.platforms.len()).sum(), MOST_RESULTS),
             ("devices", runs().flat_map(Run::devices).count(), MOST_RESULTS),

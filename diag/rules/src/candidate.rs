@@ -64,6 +64,8 @@ pub enum Stage {
     Loader,
     /// Nothing more is known than the symptom itself.
     Fallback,
+    /// All that `diag` tried works, and the program met trouble all the same.
+    Program,
     /// No rule knows the symptom at all.
     Unexplained,
     /// Nothing is wrong, but something is worth saying.

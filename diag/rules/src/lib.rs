@@ -14,6 +14,7 @@ mod fixes;
 mod gpu;
 mod harmless;
 pub mod knowledge;
+pub mod program;
 pub mod report;
 mod resolver;
 mod rules;
@@ -34,7 +35,7 @@ use std::collections::HashSet;
 /// The experiments that the rules want and that have not been tried. Ask again once they have been
 /// recorded, until there are none: one result may call for the next experiment.
 pub fn experiments(evidence: &Evidence) -> Vec<Experiment> {
-    if !evidence.is_live() || evidence.obstacle.is_some() {
+    if !evidence.is_live() || evidence.obstacle.is_some() || evidence.is_only_observed() {
         return Vec::new();
     }
     let case = Case::new(evidence);

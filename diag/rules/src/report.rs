@@ -1,6 +1,8 @@
 //! Making a report from the evidence and the findings. Evidence may come from a file that anyone
 //! wrote, so all text is made printable on its way in.
 
+mod program;
+
 use crate::shell;
 use picocl_diag_model::evidence::{self, Role};
 use picocl_diag_model::facts::{Defect, Entry};
@@ -23,7 +25,12 @@ pub fn of(evidence: &Evidence, findings: &[picocl_diag_model::Finding]) -> Repor
     let matters = |driver: &&evidence::Driver| {
         matches!(driver.role, Role::Registered | Role::BuiltIn) || driver.passed()
     };
-    let drivers = || evidence.drivers.iter().filter(matters);
+    let was_run = !evidence.is_only_observed();
+    let drivers = || evidence.drivers.iter().filter(|driver| was_run && matters(driver));
+    let mut all_devices: Vec<_> = drivers().flat_map(|driver| devices(evidence, driver)).collect();
+    if !was_run {
+        all_devices = program::offered_devices(evidence);
+    }
     let registration = |entry: &Entry| Registration {
         source: printable(entry.source.to_string()),
         library: evidence.driver_of(entry).map(|driver| driver.label().to_string()),
@@ -36,10 +43,11 @@ pub fn of(evidence: &Evidence, findings: &[picocl_diag_model::Finding]) -> Repor
         created: evidence.created,
         seconds: seconds(evidence.elapsed),
         host: host(evidence),
+        program: evidence.observation.as_ref().map(program::of),
         loader: loader(evidence),
         registrations: evidence.facts.entries.iter().map(registration).collect(),
         drivers: drivers().map(driver).collect(),
-        devices: drivers().flat_map(|driver| devices(evidence, driver)).collect(),
+        devices: all_devices,
         findings,
     }
 }
@@ -153,24 +161,32 @@ fn devices(evidence: &Evidence, driver: &evidence::Driver) -> Vec<Device> {
                 _ => None,
             };
             devices.push(Device {
-                name: printable(&device.name),
                 driver: driver.label().to_string(),
                 status,
                 reason: reason.map(printable),
                 visible: index < listed,
-                platform: printable(&platform.name),
-                kind: device.kind().map_or("other", |kind| kind.name()).into(),
-                vendor: printable(&device.vendor),
-                version: printable(&device.version),
-                driver_version: printable(&device.driver_version),
-                memory_bytes: device.memory_bytes,
-                extensions: device.extensions.iter().map(printable).collect(),
                 tests: device.tests.iter().map(test).collect(),
                 kernel_ns,
+                ..described(platform, device)
             });
         }
     }
     devices
+}
+
+/// What a device says of itself, with no result.
+fn described(platform: &run::Platform, device: &run::Device) -> Device {
+    Device {
+        name: printable(&device.name),
+        platform: printable(&platform.name),
+        kind: device.kind().map_or("other", |kind| kind.name()).into(),
+        vendor: printable(&device.vendor),
+        version: printable(&device.version),
+        driver_version: printable(&device.driver_version),
+        memory_bytes: device.memory_bytes,
+        extensions: device.extensions.iter().map(printable).collect(),
+        ..Device::default()
+    }
 }
 
 fn device_status(run: &Run, device: &run::Device) -> (Status, Option<String>) {

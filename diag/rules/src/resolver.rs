@@ -36,7 +36,11 @@ pub fn resolve(rules: &[Rule], case: &Case<'_>) -> Judgement {
     }
     if case.obstacle.is_some() {
         // What was never read or run would look absent or broken.
-        candidates.retain(|(_, candidate)| candidate.stage == Stage::Check);
+        candidates
+            .retain(|(_, candidate)| matches!(candidate.stage, Stage::Check | Stage::Program));
+    }
+    if case.is_only_observed() {
+        candidates.retain(|(_, candidate)| candidate.stage == Stage::Program);
     }
     // The code only breaks ties, so that the order of the rules never shows.
     candidates.sort_by_key(|(code, it)| (it.stage, it.finding.certainty, *code));

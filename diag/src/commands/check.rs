@@ -13,12 +13,20 @@ use std::path::{Path, PathBuf};
 /// The file name that stands for stdin in `--replay`, and for stdout in `--save`.
 const STANDARD_STREAM: &str = "-";
 
+/// Whether a report may go to stdout.
+#[derive(PartialEq)]
+pub enum Stdout {
+    Free,
+    /// It is the program's.
+    Taken,
+}
+
 /// Checks this machine, or an image.
 pub fn run(subject: &Subject, options: &Check, common: &Common) -> Result<bool> {
     let inspector = diagnosis::inspector(subject, common.timeout);
     let evidence = diagnosis::gather(&inspector, options.root.as_deref(), options.thorough)?;
     spare_inputs(options, &installed_files(&evidence.facts))?;
-    conclude(evidence, options, common)
+    conclude(evidence, options, common, Stdout::Free)
 }
 
 /// Judges saved evidence. The paths in it are another machine's, so none is looked at.
@@ -30,11 +38,16 @@ pub fn replay(file: &Path, options: &Check, common: &Common) -> Result<bool> {
         let evidence = files::open(file).and_then(saved::read);
         evidence.with_context(|| format!("cannot replay {}", shown(file)))?
     };
-    conclude(evidence, options, common)
+    conclude(evidence, options, common, Stdout::Free)
 }
 
 /// Saves the evidence if that was asked for, and shows the report on it.
-fn conclude(mut evidence: Evidence, options: &Check, common: &Common) -> Result<bool> {
+pub fn conclude(
+    mut evidence: Evidence,
+    options: &Check,
+    common: &Common,
+    stdout: Stdout,
+) -> Result<bool> {
     if common.anonymous {
         evidence = anonymous::evidence(&evidence)?;
     }
@@ -53,7 +66,7 @@ fn conclude(mut evidence: Evidence, options: &Check, common: &Common) -> Result<
             files::ensure_not_an_input(file, &options.save)?;
             files::write_output(file, render::style::plain(&text).as_bytes())?;
         }
-        None if saves_to_stdout => render::print_aside(&text),
+        None if saves_to_stdout || stdout == Stdout::Taken => render::print_aside(&text),
         None => render::print(&text)?,
     }
     Ok(common.accepts(report.verdict))
@@ -70,7 +83,7 @@ fn formatted(report: &Report, common: &Common) -> String {
 }
 
 /// Refuses to write the evidence or the report over a file that the check reads.
-fn spare_inputs(options: &Check, inputs: &[PathBuf]) -> Result<()> {
+pub fn spare_inputs(options: &Check, inputs: &[PathBuf]) -> Result<()> {
     for output in options.save.iter().chain(&options.output) {
         files::ensure_not_an_input(output, inputs)?;
     }
@@ -78,7 +91,7 @@ fn spare_inputs(options: &Check, inputs: &[PathBuf]) -> Result<()> {
 }
 
 /// The registrations and libraries that the check has read.
-fn installed_files(facts: &Facts) -> Vec<PathBuf> {
+pub fn installed_files(facts: &Facts) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for entry in facts.entries.iter().filter(|entry| entry.standing != Standing::Misnamed) {
         files.extend(entry.source.file());

@@ -9,5 +9,6 @@ pub mod fix;
 pub mod info;
 #[cfg(feature = "manual")]
 pub mod manual;
+pub mod run;
 pub mod summary;
 mod tour;

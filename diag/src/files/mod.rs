@@ -10,4 +10,4 @@ pub use atomic::write_atomically;
 pub use input::{decode, open, read_text, read_text_bytes};
 pub use output::{ensure_not_an_input, write_output};
 #[cfg(unix)]
-pub use unix::survive_size_limit;
+pub use unix::survive;

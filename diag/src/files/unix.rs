@@ -68,10 +68,15 @@ fn attributes(file: &File) -> io::Result<BTreeMap<OsString, Vec<u8>>> {
     Ok(attributes)
 }
 
-/// Makes a write past the limit on a file's size an error that can be cleaned up after. A handler
-/// is not inherited by children, as an ignored signal would be.
-pub fn survive_size_limit() {
+/// Makes a write that brings this signal, as to a closed pipe, an ordinary error. A program that
+/// `diag` starts still gets the signal as `diag` did: it inherits an ignored one, and no handler.
+pub fn survive(signal: libc::c_int) {
     extern "C" fn carry_on(_: libc::c_int) {}
     // SAFETY: a handler must be async-signal-safe, and this one does nothing.
-    unsafe { libc::signal(libc::SIGXFSZ, carry_on as extern "C" fn(_) as libc::sighandler_t) };
+    unsafe {
+        if libc::signal(signal, carry_on as extern "C" fn(_) as libc::sighandler_t) == libc::SIG_IGN
+        {
+            libc::signal(signal, libc::SIG_IGN);
+        }
+    }
 }

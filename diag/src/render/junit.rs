@@ -35,7 +35,16 @@ pub fn report(report: &Report, denies_warnings: bool) -> String {
         details: format!("{}\n{}", finding.evidence.join("\n"), finding.fix),
     };
     let findings = report.findings.iter().filter(|finding| finding.severity != Severity::Note);
-    let cases: Vec<_> = report.devices.iter().map(device).chain(findings.map(finding)).collect();
+    let program = report.program.iter().map(|program| Case {
+        class: "opencl.program",
+        name: program.name.clone(),
+        // Why it failed has a case of its own.
+        status: if program.exit_status == Some(0) { Status::Pass } else { Status::Skipped },
+        message: program.ending.clone(),
+        details: super::style::plain(&super::program::lines(program)),
+    });
+    let devices = report.devices.iter().map(device);
+    let cases: Vec<_> = program.chain(devices).chain(findings.map(finding)).collect();
     let count = |status| cases.iter().filter(|case| case.status == status).count();
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n\

@@ -6,6 +6,7 @@ pub mod fleet;
 pub mod info;
 pub mod junit;
 pub mod markdown;
+mod program;
 pub mod prometheus;
 pub mod repair;
 pub mod style;

@@ -7,7 +7,15 @@ use std::collections::BTreeMap;
 pub fn report(report: &Report) -> String {
     let single = |value: f64| [(String::new(), value)];
     let flag = |holds: bool| f64::from(u8::from(holds));
-    let devices = report.devices.iter().enumerate().map(|(index, device)| {
+    let program = report.program.as_ref();
+    // A device that was not checked is not known to be at fault.
+    let was_checked = program.is_none_or(|program| program.diagnosed);
+    let checked = if was_checked { &report.devices[..] } else { &[] };
+    let succeeded = program.map(|program| {
+        let sample = (labels(&[("name", &program.name)]), flag(program.exit_status == Some(0)));
+        gauge("program_ok", "1 if the program succeeded.", [sample])
+    });
+    let devices = checked.iter().enumerate().map(|(index, device)| {
         let labels = labels(&[
             ("index", &index.to_string()),
             ("name", &device.name),
@@ -35,6 +43,7 @@ pub fn report(report: &Report) -> String {
         gauge("device_ok", "1 if the device passed and programs see it.", devices),
         gauge("findings", "Findings by severity.", severities),
         gauge("findings_by_code", "Findings by code and severity.", codes),
+        succeeded.unwrap_or_default(),
     ]
     .concat()
 }

@@ -11,7 +11,13 @@ pub fn report(report: &Report) -> String {
     for device in &report.devices {
         devices.entry(&device.driver).or_default().push(device);
     }
-    let mut text = loader(report) + "\n";
+    let mut text = match &report.program {
+        Some(program) if program.diagnosed => {
+            format!("{}\n{}\n", super::program::lines(program), loader(report))
+        }
+        Some(program) => super::program::lines(program),
+        None => loader(report) + "\n",
+    };
     for driver in &report.drivers {
         text += &driver_lines(driver, &devices.remove(&*driver.library).unwrap_or_default());
     }
@@ -120,9 +126,10 @@ fn verdict(report: &Report) -> String {
         Verdict::Fail => BAD,
     };
     let passed = report.devices.iter().filter(|device| device.status == Status::Pass).count();
-    let checked = match report.host.image {
-        Some(_) => "files checked, nothing run".into(),
-        None => format!("{passed} of {} verified", counted(report.devices.len(), "device")),
+    let checked = match (&report.host.image, &report.program) {
+        (Some(_), _) => "files checked, nothing run".into(),
+        (_, Some(program)) => format!("the program {}", program.ending),
+        (None, None) => format!("{passed} of {} verified", counted(report.devices.len(), "device")),
     };
     let (errors, warnings) = (report.count(Severity::Error), report.count(Severity::Warning));
     let name = paint(style, report.verdict.name().to_uppercase());

@@ -18,6 +18,9 @@ mod supervise;
 mod system;
 mod transcript;
 
+#[cfg(windows)]
+pub use system::ending;
+
 use anyhow::Result;
 use deadline::{Deadline, TICK};
 use environment::Conditions;

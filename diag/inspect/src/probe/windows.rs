@@ -205,7 +205,7 @@ fn job_object(name: &HSTRING) -> io::Result<OwnedHandle> {
 }
 
 /// A process that dies of an exception has its code as the exit status.
-fn ending(code: i32) -> Ending {
+pub fn ending(code: i32) -> Ending {
     use windows_sys::Win32::Foundation::*;
     Ending::Killed(match code {
         STATUS_ACCESS_VIOLATION => "EXCEPTION_ACCESS_VIOLATION".into(),

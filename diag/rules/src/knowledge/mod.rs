@@ -4,6 +4,7 @@ pub mod libraries;
 pub mod limits;
 pub mod packages;
 pub mod signatures;
+pub mod statuses;
 pub mod system;
 mod test_drivers;
 mod variables;

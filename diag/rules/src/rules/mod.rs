@@ -4,6 +4,7 @@ pub mod driver;
 mod host;
 mod library;
 pub mod loader;
+mod program;
 pub mod registration;
 mod spares;
 mod surroundings;
@@ -82,6 +83,10 @@ pub const ALL: &[Rule] = &[
     loader::loader_link_missing::RULE,
     loader::loader_shadowed::RULE,
     loader::no_loader::RULE,
+    program::program_call_failed::RULE,
+    program::program_conflict::RULE,
+    program::program_failed::RULE,
+    program::program_fell_back::RULE,
     registration::duplicate_driver::RULE,
     registration::icd_ignored::RULE,
     registration::icd_malformed::RULE,

@@ -23,5 +23,6 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
             candidates.push(super::broke_down(case, driver, run, breakdown, advice));
         }
     }
+    candidates.extend(crate::rules::program::in_driver::crash(case));
     candidates
 }

@@ -35,5 +35,6 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
             Ending::Exited(_) | Ending::Killed(_) | Ending::OutOfTime(_) => {}
         }
     }
+    candidates.extend(crate::rules::program::in_driver::hang(case));
     candidates
 }
