@@ -260,6 +260,22 @@ impl Machine {
         self.diag(&[arguments, &["--format", "json"]].concat())
     }
 
+    /// Runs `diag run` on a program, and gives its JSON report as the outcome's.
+    pub fn observe(&self, words: &[impl AsRef<str>]) -> Outcome {
+        let words: Vec<_> = words.iter().map(AsRef::as_ref).collect();
+        let observe = |options: &[&str], result: &str| {
+            let mut outcome = self.diag(&[&["run"], options, &["--"], &words].concat());
+            outcome.text = std::fs::read_to_string(self.path("work").join(result))
+                .unwrap_or_else(|_| panic!("no {result}: {}", outcome.log));
+            outcome.json = serde_json::from_str(&outcome.text).unwrap();
+            outcome
+        };
+        crate::keep_evidence(&[], |_| {
+            observe(&["--anonymous", "--save", "kept.json"], "kept.json")
+        });
+        observe(&["--format", "json", "--output", "report.json"], "report.json")
+    }
+
     /// Runs the default check.
     pub fn check(&self) -> Outcome {
         self.json(&[])

@@ -16,4 +16,5 @@ mod gates;
 mod info;
 mod library;
 mod output;
+mod run;
 mod system;

@@ -229,3 +229,26 @@ fn writes_a_new_file_a_linked_one_and_the_null_device() {
         assert_eq!(report["verdict"], "pass");
     }
 }
+
+#[test]
+#[ignore = "needs Wine"]
+fn runs_a_program_and_checks_with_the_loader_that_it_would_get() {
+    let wine = Wine::new();
+    let run = |words: &[&str]| {
+        let options =
+            [r"C:\vendor\diag.exe", "run", "--format", "json", "-o", r"C:\vendor\out", "--"];
+        let mut outcome = picocl_tests::Outcome::new(wine.command().args(options).args(words));
+        outcome.text = std::fs::read_to_string(wine.file("out")).unwrap();
+        outcome.json = serde_json::from_str(&outcome.text).unwrap();
+        outcome
+    };
+    let outcome = run(&["cmd", "/c", "exit 5"]);
+    outcome.only(1, "error program-failed", "cmd", &["status 5", "not observed"]);
+    assert!(outcome.json["program"]["not_observed"].is_string());
+
+    std::fs::create_dir(wine.file("app")).unwrap();
+    std::fs::copy(wine.file("diag.exe"), wine.file("app/app.exe")).unwrap();
+    std::fs::write(wine.file("app/OpenCL.dll"), "not a library").unwrap();
+    let outcome = run(&[r"C:\vendor\app\app.exe", "--version"]);
+    outcome.names("no-loader", r"app\OpenCL.dll", &[]);
+}
