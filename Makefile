@@ -15,7 +15,7 @@ run:
 
 # Installs real drivers and loaders, then runs all but the cross, system and package tests.
 test:
-	tests/setup drivers embedded fleet
+	tests/setup drivers programs embedded fleet
 	cargo test --locked --workspace -- --include-ignored --skip cross:: --skip dist:: --skip system:: $(UNLESS_ROOT)
 	$(MAKE) test-asan
 
