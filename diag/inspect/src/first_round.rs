@@ -9,7 +9,7 @@ use anyhow::Result;
 use picocl_diag_model::Evidence;
 use picocl_diag_model::evidence::{Driver, Role};
 use picocl_diag_model::facts::Library;
-use picocl_diag_model::job::{Job, Route, Task};
+use picocl_diag_model::job::{Job, Task};
 use picocl_diag_model::run::{Platform, Run};
 
 /// Where a run belongs in the evidence.
@@ -47,7 +47,7 @@ fn plan(evidence: &Evidence) -> Vec<(Purpose, Job)> {
         plan.push((Purpose::Dispatch, job));
     }
     for layer in &evidence.facts.layers {
-        plan.push((Purpose::Layer, Job::new(layer.library.label(), Route::Layer, Task::List)));
+        plan.push((Purpose::Layer, jobs::for_layer(&layer.library)));
     }
     // Opening a truncated file crashes and opening a FIFO hangs, which would only hide the cause.
     for driver in evidence.in_use().filter(|driver| !driver.library.is_damaged()) {

@@ -15,7 +15,22 @@ const NOWHERE: &str = "/nonexistent/";
 /// A job that enters `library` directly, as the loader in use would.
 pub fn for_driver(evidence: &Evidence, library: &Library, task: Task) -> Job {
     let bind_now = evidence.facts.loader().is_some_and(|loader| loader.kind.follows_khronos());
-    Job::new(library.label(), Route::Driver { bind_now }, task)
+    with_copies_for(Job::new(library.label(), Route::Driver { bind_now }, task), library)
+}
+
+/// A job that loads a layer alone.
+pub(crate) fn for_layer(library: &Library) -> Job {
+    with_copies_for(Job::new(library.label(), Route::Layer, Task::List), library)
+}
+
+/// The job, with the copies that `library` gets in the subject's program loaded first.
+fn with_copies_for(mut job: Job, library: &Library) -> Job {
+    for copy in &library.from_program {
+        if !job.from_program.contains(copy) {
+            job.from_program.push(copy.clone());
+        }
+    }
+    job
 }
 
 /// A job that enters OpenCL as a program would, unless the loader's own file is damaged.
@@ -59,7 +74,11 @@ pub(crate) fn for_experiment(evidence: &Evidence, experiment: &Experiment) -> Jo
         match change {
             Change::Variable(name, value) => job = job.with(name, value.clone()),
             Change::FreshDirectory(name) => job.fresh_directories.push(name.clone()),
-            Change::After(index) => job.loaded_first.push(evidence.drivers[*index].label().clone()),
+            Change::After(index) => {
+                let first = &evidence.drivers[*index].library;
+                job.loaded_first.push(first.label().clone());
+                job = with_copies_for(job, first);
+            }
             Change::Limit(resource, value) => job.limits.push((*resource, *value)),
             Change::Preload(library) => job.preloaded.push(library.clone()),
             Change::Watch => job.is_watched = true,
@@ -120,6 +139,7 @@ fn as_a_program(evidence: &Evidence, task: Task) -> Job {
         (None, None) => LIBRARY_NAMES[0].into(),
     };
     let job = Job::new(library, Route::Application { icd_loader: has_icd_loader(evidence) }, task);
+    let job = within_program(evidence, job);
 
     // ocl-icd may have found the one file that it is told to read in the subject's working
     // directory. A child works in another, so it is given the whole path.
@@ -131,6 +151,25 @@ fn as_a_program(evidence: &Evidence, task: Task) -> Job {
         return job.with(variable, Some(file.clone()));
     }
     job
+}
+
+/// Gives a job that enters the loader what the subject's program gives the loader and its drivers.
+fn within_program(evidence: &Evidence, mut job: Job) -> Job {
+    let Some(loader) = evidence.facts.loader() else { return job };
+    let drivers = evidence.in_use().filter(|driver| evidence.effective(driver).next().is_some());
+    let layers = evidence.facts.layers.iter().map(|layer| &layer.library);
+    job = with_copies_for(job, &loader.library);
+    for library in drivers.map(|driver| &driver.library).chain(layers) {
+        job = with_copies_for(job, library);
+        let directory = library.label().parent();
+        if library.is_on_programs_path && !job.library_directories.contains(&directory) {
+            job.library_directories.push(directory);
+        }
+    }
+    match &loader.wheel_vendors {
+        Some(directory) => job.with(variables::WHEEL_HOME, Some(directory.parent())),
+        None => job,
+    }
 }
 
 fn has_icd_loader(evidence: &Evidence) -> bool {

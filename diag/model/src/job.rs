@@ -2,6 +2,7 @@
 
 use crate::OsText;
 use crate::experiment::Work;
+use crate::facts::ProgramCopy;
 use crate::run::{Device, DeviceKind, Step};
 use crate::subject::{Account, Resource};
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,10 @@ pub struct Job {
     pub limits: Vec<(Resource, Option<u64>)>,
     /// Libraries to load before all else, as in a program that links to them.
     pub preloaded: Vec<OsText>,
+    /// The subject's program's copies of libraries. Each is loaded next, unless its name is taken.
+    pub from_program: Vec<ProgramCopy>,
+    /// Directories in which that program's loader finds drivers by their bare names.
+    pub library_directories: Vec<OsText>,
     /// Whether its system calls are watched.
     pub is_watched: bool,
     /// Files that a watched run does not find.
@@ -127,6 +132,8 @@ impl Job {
             fresh_directories: Vec::new(),
             limits: Vec::new(),
             preloaded: Vec::new(),
+            from_program: Vec::new(),
+            library_directories: Vec::new(),
             is_watched: false,
             hidden: Vec::new(),
             earlier_hang: None,

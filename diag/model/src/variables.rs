@@ -20,6 +20,9 @@ pub const DEFAULT_PLATFORM: &str = "OCL_ICD_DEFAULT_PLATFORM";
 pub const ASSUME_ICD: &str = "OCL_ICD_ASSUME_ICD_EXTENSION";
 /// Makes the Khronos loader start layers in the old way.
 pub const LEGACY_LAYERS: &str = "OCL_ICD_FORCE_LEGACY_TERMINATION";
+/// The package directory in whose `.libs` the loader of pyopencl's wheel finds more `.icd` files.
+/// The package sets it when it is imported.
+pub const WHEEL_HOME: &str = "PYOPENCL_HOME";
 /// Names the OpenCL library that picocl opens.
 pub const LIBRARY: &str = "PICOCL_LIBRARY";
 /// The directories that a Unix dynamic linker searches first.

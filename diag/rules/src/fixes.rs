@@ -40,6 +40,18 @@ pub fn register(case: &Case<'_>, driver: &Driver, directory: Option<&OsText>) ->
     vec![Action::MakeDirectory(directory), Action::Write { file, library }]
 }
 
+/// The conda environment whose vendors directory the loader reads, if it reads one.
+pub fn conda_prefix<'c>(case: &'c Case<'_>) -> Option<&'c OsText> {
+    let prefix = case.facts.loader()?.conda_prefix.as_ref();
+    prefix.filter(|_| case.facts.search.redirected_by.is_none())
+}
+
+/// Whether a driver's entries are all in the loader's conda environment or package.
+pub fn is_private(case: &Case<'_>, driver: &Driver) -> bool {
+    let Some(loader) = case.facts.loader() else { return false };
+    case.effective(driver).all(|entry| loader.has_private(&entry.source))
+}
+
 /// An `.icd` file in `directory` that would replace no entry.
 pub fn free_name(case: &Case<'_>, directory: &OsText, stem: &str) -> OsText {
     let taken: HashSet<_> = case.facts.entries.iter().filter_map(|it| it.source.file()).collect();
@@ -72,7 +84,12 @@ pub fn is_lasting(case: &Case<'_>, driver: &Driver) -> bool {
     let is_default =
         |file: &OsText| case.facts.loader().is_some_and(|it| file.is_within(&it.vendors));
     case.entries(driver).any(|entry| match &entry.source {
-        Source::File(file) => entry.standing == Standing::Hidden || is_default(file),
+        Source::File(file) => {
+            let is_unasked =
+                entry.standing == Standing::Read && case.facts.search.redirected_by.is_none();
+            let is_private = case.facts.loader().is_some_and(|it| it.has_private(&entry.source));
+            entry.standing == Standing::Hidden || is_unasked || is_private || is_default(file)
+        }
         Source::Variable(..) => false,
         Source::Registry(_) | Source::System(_) => entry.is_effective(),
     })

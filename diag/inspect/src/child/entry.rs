@@ -25,6 +25,11 @@ pub fn for_each_platform(job: &Job, visit: Visitor<'_>) -> Result<(), Refusal> {
         // Its symbols are there for all, as are those of the libraries that a program links to.
         open(library, Route::Application { icd_loader: false })?;
     }
+    #[cfg(unix)]
+    for copy in &job.from_program {
+        send(&Message::Step(Step::loading()));
+        system::load_unless_present(copy);
+    }
     for other in &job.loaded_first {
         let wake = &mut |platform: Platform<'_>, _| _ = platform.first_device(DeviceType::ALL);
         let _ = open(other, job.route).and_then(|library| through_driver(&library, wake));

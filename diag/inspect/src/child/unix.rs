@@ -8,6 +8,7 @@ use crate::protocol::Order;
 use anyhow::Result;
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_LAZY, RTLD_NOW};
 use picocl_diag_model::OsText;
+use picocl_diag_model::facts::ProgramCopy;
 use picocl_diag_model::job::Route;
 use picocl_diag_model::subject::Account;
 use std::ffi::{CStr, OsStr, c_void};
@@ -76,6 +77,19 @@ pub fn open(name: &OsStr, route: Route) -> Result<picocl::ffi::Library, libloadi
     // and the parent survives the answer.
     let library = unsafe { Library::open(Some(name), flags) }?;
     Ok(libloading::Library::from(library).into())
+}
+
+/// Loads a program's copy of a library for good, unless one of that name is loaded already. If the
+/// copy cannot be loaded, the library that needs it makes a search of its own, and reports on that.
+pub fn load_unless_present(copy: &ProgramCopy) {
+    let open = |name: &OsText, flags| {
+        // SAFETY: the library's initialisers must be sound. The program runs them too, and the
+        // parent survives if they are not.
+        unsafe { Library::open(Some(name.to_os_string()), flags) }.map(Library::into_raw)
+    };
+    if open(&copy.name, RTLD_LAZY | libc::RTLD_NOLOAD).is_err() {
+        let _ = open(copy.path.as_ref().unwrap_or(&copy.name), RTLD_LAZY);
+    }
 }
 
 /// The real path of the loaded file that `address` lies in.

@@ -149,6 +149,13 @@ impl Conditions {
                 None => variables.remove(&variable_name(name)),
             };
         }
+        for directory in &job.library_directories {
+            let list = variables.entry(variable_name(names::LIBRARY_PATH)).or_default();
+            if !list.is_empty() {
+                list.push(":");
+            }
+            list.push(directory.to_os_string());
+        }
         self.anchor(&mut variables);
         for name in &job.fresh_directories {
             variables.insert(variable_name(name), PRIVATE_DIRECTORY.into());

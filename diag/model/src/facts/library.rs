@@ -24,6 +24,21 @@ pub struct Library {
     /// The common libraries that it brings along, and whose copies in the system would not do.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub newer_copies: Vec<NewerCopy>,
+    /// The libraries in its tree that the subject's program decides, each after those that it needs.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub from_program: Vec<ProgramCopy>,
+    /// Whether its bare name is found in a directory that the subject's program adds to the search.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_on_programs_path: bool,
+}
+
+/// A library that a program has loaded already, or that its `RPATH` leads to.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ProgramCopy {
+    /// The name that other libraries ask for.
+    pub name: OsText,
+    /// Its file, unless that is where the ordinary search for the name ends anyway.
+    pub path: Option<OsText>,
 }
 
 /// A driver's own copy of a library that programs get from the system.
@@ -33,8 +48,11 @@ pub struct NewerCopy {
     pub name: OsText,
     /// The driver's copy.
     pub own: OsText,
-    /// The system's.
+    /// The one that programs get.
     pub system: OsText,
+    /// Whether the subject's program is known to have loaded that one.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_loaded: bool,
     /// A file for which the system's will not do.
     pub needed_by: OsText,
     /// Why not, in words.

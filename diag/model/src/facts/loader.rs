@@ -25,6 +25,15 @@ pub struct Loader {
     pub recursive: bool,
     /// The function that it starts a layer with.
     pub layer_entry: LayerEntry,
+    /// Whether the subject's program brings it, so that the ordinary search does not lead to it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_programs_own: bool,
+    /// The conda environment that it lies in, and whose vendors directory it reads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conda_prefix: Option<OsText>,
+    /// The directory in its Python package that it reads after any other directory.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub wheel_vendors: Option<OsText>,
 }
 
 /// The kinds of OpenCL library.
@@ -66,6 +75,12 @@ impl Loader {
     /// Whether it obeys this variable.
     pub fn reads(&self, variable: &str) -> bool {
         self.variables.iter().any(|known| known == variable)
+    }
+
+    /// Whether an entry belongs to its conda environment or its package, and not to the system.
+    pub fn has_private(&self, source: &Source) -> bool {
+        let mut directories = self.conda_prefix.iter().chain(&self.wheel_vendors);
+        source.file().is_some_and(|file| directories.any(|directory| file.is_within(directory)))
     }
 
     /// What to call it in a sentence.

@@ -17,6 +17,9 @@ pub struct Search {
     pub redirected_by: Option<String>,
     /// Why that variable's value finds nothing.
     pub mistake: Option<SearchMistake>,
+    /// Whether a link in that directory leads it to the system's as well.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_linked_to_system: bool,
 }
 
 /// Why a loader finds nothing where a variable sends it.

@@ -68,6 +68,12 @@ pub const LINKER: Package = &[
     (Alpine, "binutils musl-dev"),
 ];
 
+/// The conda package that links an environment's vendors directory to the system's.
+pub const CONDA_LINK: &str = "ocl-icd-system";
+
+/// The conda package of PoCL for the CPU.
+pub const CONDA_POCL: &str = "pocl-cpu";
+
 /// Distributions that share package names and tools.
 pub struct Family {
     /// What the tables of packages call it.
@@ -147,6 +153,12 @@ pub const FAMILIES: &[Family] = &[
 /// The step that installs a package on this host, if its distribution has it.
 pub fn install(package: Package, host: &Host) -> Option<Action> {
     Some(Action::AsRoot([words(family(host)?.install), words(names(package, host)?)].concat()))
+}
+
+/// The step that installs one of conda-forge's packages into an environment.
+pub fn install_in_conda(name: &str, prefix: &OsText) -> Action {
+    let command = words("conda install -c conda-forge -p");
+    Action::AsUser([command, vec![prefix.clone(), name.into()]].concat())
 }
 
 /// The step that puts back the files of a package from these tables.

@@ -45,7 +45,6 @@ pub fn read(file: impl Borrow<File>) -> Result<Elf, String> {
 }
 
 /// The same for a program, which need not be a shared library nor link to any.
-#[cfg(target_os = "linux")]
 pub fn read_program(file: File) -> Result<Elf, String> {
     read_as(&file, true)
 }

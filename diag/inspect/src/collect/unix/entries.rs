@@ -2,7 +2,7 @@
 
 use super::icd_text::CONTENT_LIMIT;
 use super::linker::{Asker, Linker};
-use super::{dependencies, icd_text, loaders};
+use super::{dependencies, icd_text, loaders, program};
 use crate::os::os_string;
 use picocl_diag_model::facts::*;
 use picocl_diag_model::text::printable;
@@ -32,11 +32,17 @@ pub struct Reader<'a> {
     indices: HashMap<Identity, usize>,
     entries: Vec<Entry>,
     drivers: Vec<Library>,
+    /// Whether a link in a directory that the loader reads has led to the system's.
+    pub followed_link_to_system: bool,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(linker: &'a Linker<'a>, loader: Option<&'a Loader>) -> Self {
-        let mut asker = Asker::default();
+        let mut asker = linker.program.loaders_asker.inherited();
+        // The package's module, which links to the loader, has this directory as its `RPATH`.
+        if let Some(directory) = loader.and_then(|loader| loader.wheel_vendors.as_ref()) {
+            asker = asker.with_rpath(directory.to_path()).in_program();
+        }
         if let Some(loader) = loader
             && let Some(hit) = linker.find(&loader.library.label().to_os_string(), &asker)
             && let Ok(file) = &hit.file
@@ -51,6 +57,7 @@ impl<'a> Reader<'a> {
             indices: HashMap::new(),
             entries: Vec::new(),
             drivers: Vec::new(),
+            followed_link_to_system: false,
         }
     }
 
@@ -79,13 +86,24 @@ impl<'a> Reader<'a> {
             } else if !root.is_directory(&path) {
                 self.misnamed(&path, standing);
             } else if self.loader.is_some_and(|loader| loader.recursive) {
-                self.directory(&path, standing);
+                self.subdirectory(&path, standing);
             } else {
                 let inside =
                     root.list(&path).unwrap_or_default().into_iter().map(|name| path.join(name));
                 let registrations = inside.filter(|path| path.extension() == Some("icd".as_ref()));
                 registrations.for_each(|path| self.misnamed(&path, standing));
             }
+        }
+    }
+
+    /// The system's entries go by their own paths, even where a link leads to them.
+    fn subdirectory(&mut self, path: &Path, standing: &Standing) {
+        let (root, system) = (self.linker.root, Path::new(SYSTEM_VENDORS));
+        if root.real(path).ok() == root.real(system).ok() {
+            self.followed_link_to_system |= *standing == Standing::Read;
+            self.directory(system, standing);
+        } else {
+            self.directory(path, standing);
         }
     }
 
@@ -277,7 +295,7 @@ impl<'a> Reader<'a> {
     /// Which ICD loader a library is, if it is one.
     fn loader_kind(&self, library: &Library) -> Option<LoaderKind> {
         let file = self.linker.find(&library.label().to_os_string(), &self.asker)?.file.ok()?;
-        if !file.links.soname.as_ref()?.as_encoded_bytes().starts_with(b"libOpenCL.so") {
+        if !program::is_loader(file.links.soname.as_ref()?) {
             return None;
         }
         let kind = loaders::identify(self.linker, library.clone()).kind;

@@ -1,6 +1,6 @@
 //! The layers that a loader is told to load.
 
-use super::linker::{Asker, Linker};
+use super::linker::Linker;
 use super::{dependencies, icd_text};
 use crate::os::os_string;
 use picocl_diag_model::facts::{Layer, Loader, Source};
@@ -13,7 +13,8 @@ pub fn read(linker: &Linker<'_>, loader: &Loader) -> Vec<Layer> {
     let mut layers = Vec::new();
     let mut add = |source, name: &OsStr| {
         if !name.is_empty() {
-            let library = dependencies::inspect(linker, name, &Asker::default());
+            let library =
+                dependencies::inspect(linker, name, &linker.program.loaders_asker.inherited());
             layers.push(Layer { source, library });
         }
     };

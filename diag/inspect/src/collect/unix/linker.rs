@@ -4,6 +4,7 @@
 //! a file of the right name that the search meets, usable or not.
 
 use super::elf::{self, Elf, Target};
+use super::program::Program;
 use super::root::Root;
 use crate::collect::Depth;
 use crate::os::os_string;
@@ -47,6 +48,8 @@ pub struct Linker<'r> {
     pub knowledge: &'r Knowledge,
     pub target: Target,
     pub depth: Depth,
+    /// What the subject's program adds to every search. With no program, it adds nothing.
+    pub program: Program,
     is_musl: bool,
     /// The `glibc-hwcaps` subdirectories that are searched before each directory.
     levels: Vec<&'static str>,
@@ -66,8 +69,37 @@ pub struct Linker<'r> {
 pub struct Asker {
     /// Searched first, and inherited by the files that it loads.
     rpath: Vec<PathBuf>,
+    /// Searched next: the `rpath` that comes down from the subject's program.
+    programs_rpath: Vec<PathBuf>,
     /// Searched after the variable, in place of any `rpath`.
     runpath: Option<Vec<PathBuf>>,
+}
+
+impl Asker {
+    /// The same, for a file that is a part of the subject's program.
+    pub fn in_program(mut self) -> Self {
+        self.programs_rpath.splice(..0, std::mem::take(&mut self.rpath));
+        self
+    }
+
+    /// What it passes on to a file that it loads, and that adds no directory of its own.
+    pub fn inherited(&self) -> Self {
+        Self { runpath: None, ..self.clone() }
+    }
+
+    /// The same, with one more directory in its `rpath`.
+    pub fn with_rpath(mut self, directory: PathBuf) -> Self {
+        self.rpath.push(directory);
+        self
+    }
+}
+
+/// The part of a search that leads to a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lead {
+    Variable,
+    Program,
+    Other,
 }
 
 /// A file that a search reaches.
@@ -75,6 +107,8 @@ pub struct Asker {
 pub struct Hit {
     pub path: PathBuf,
     pub by_variable: bool,
+    /// Whether the subject's program led to it, so that another process may not get it.
+    pub by_program: bool,
     pub file: Result<Rc<Elf>, Defect>,
 }
 
@@ -122,6 +156,7 @@ impl<'r> Linker<'r> {
             knowledge,
             target,
             depth,
+            program: Program::default(),
             is_musl,
             levels,
             library_path,
@@ -145,7 +180,7 @@ impl<'r> Linker<'r> {
             _ => Vec::new(),
         };
         rpath.extend(parent.rpath.iter().cloned());
-        Asker { rpath, runpath }
+        Asker { rpath, programs_rpath: parent.programs_rpath.clone(), runpath }
     }
 
     /// Replaces the dynamic linker's `$ORIGIN`, `$LIB` and `$PLATFORM` in a name that `asker` uses.
@@ -173,28 +208,32 @@ impl<'r> Linker<'r> {
     pub fn hits(&self, name: &OsStr, asker: &Asker) -> impl Iterator<Item = Hit> {
         let mut places = Vec::new();
         if name.as_encoded_bytes().contains(&b'/') {
-            places.push((PathBuf::from(name), false));
+            places.push((PathBuf::from(name), Lead::Other));
         } else {
-            let within = |directories: &[PathBuf], by_variable| {
+            let within = |directories: &[PathBuf], lead| {
                 let mut places = Vec::new();
                 for directory in directories {
                     for level in &self.levels {
                         let tuned = directory.join("glibc-hwcaps").join(level);
-                        places.push((tuned.join(name), by_variable));
+                        places.push((tuned.join(name), lead));
                     }
-                    places.push((directory.join(name), by_variable));
+                    places.push((directory.join(name), lead));
                 }
                 places
             };
-            places.extend(within(if asker.runpath.is_none() { &asker.rpath } else { &[] }, false));
-            places.extend(within(&self.library_path, true));
-            places.extend(within(asker.runpath.as_deref().unwrap_or_default(), false));
-            places.extend(cached(&self.cache, name).map(|path| (path, false)));
-            places.extend(within(&self.system, false));
+            if asker.runpath.is_none() {
+                places.extend(within(&asker.rpath, Lead::Other));
+                places.extend(within(&asker.programs_rpath, Lead::Program));
+            }
+            places.extend(within(&self.library_path, Lead::Variable));
+            places.extend(within(asker.runpath.as_deref().unwrap_or_default(), Lead::Other));
+            places.extend(cached(&self.cache, name).map(|path| (path, Lead::Other)));
+            places.extend(within(&self.system, Lead::Other));
         }
-        places.into_iter().filter_map(|(path, by_variable)| {
+        places.into_iter().filter_map(|(path, lead)| {
             let path = self.root.absolute(&path);
-            Some(Hit { file: self.file(&path)?, path, by_variable })
+            let (by_variable, by_program) = (lead == Lead::Variable, lead == Lead::Program);
+            Some(Hit { file: self.file(&path)?, path, by_variable, by_program })
         })
     }
 

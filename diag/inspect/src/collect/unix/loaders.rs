@@ -15,18 +15,40 @@ use std::path::{Path, PathBuf};
 /// Loaders have a few hundred kilobytes, and at most this with debugging data.
 const LARGEST_LOADER: u64 = 8 << 20;
 
-/// Every OpenCL library for this target, in the order that a program's search meets them.
-pub fn find(linker: &Linker<'_>) -> Vec<Loader> {
+/// Every OpenCL library for this target, in the order that the subject's search meets them. The one
+/// that it is `known` to have comes first in any case.
+pub fn find(linker: &Linker<'_>, known: Option<&OsText>) -> Vec<Loader> {
     let names: Vec<OsString> = match linker.environment.non_empty(variables::LIBRARY) {
-        Some(chosen) => vec![chosen.to_os_string()],
-        None => LIBRARY_NAMES.iter().map(OsString::from).collect(),
+        Some(chosen) if known.is_none() => vec![chosen.to_os_string()],
+        _ => {
+            let usual = LIBRARY_NAMES.iter().map(OsString::from);
+            linker.program.linked_loader.clone().into_iter().chain(usual).collect()
+        }
     };
+    let mut loaders = search(linker, &names);
+    if let Some(known) = known {
+        let real = linker.root.real(&known.to_path()).ok().map(OsText::from);
+        let is_it = |loader: &Loader| real.is_some() && loader.library.real == real;
+        if !loaders.first().is_some_and(is_it) {
+            loaders.retain(|loader| !is_it(loader));
+            let library = inspect(linker, &known.to_path());
+            loaders.insert(0, Loader { is_programs_own: true, ..identify(linker, library) });
+        }
+    }
+    loaders
+}
+
+fn inspect(linker: &Linker<'_>, path: &Path) -> Library {
+    dependencies::inspect(linker, path.as_os_str(), &linker.program.loaders_asker.inherited())
+}
+
+fn search(linker: &Linker<'_>, names: &[OsString]) -> Vec<Loader> {
     let real_path = |path: &Path| linker.root.real(path).ok().map(OsText::from);
-    let program = Asker::default();
     let mut loaders: Vec<Loader> = Vec::new();
-    for name in &names {
+    for name in names {
+        let ordinary: Vec<_> = linker.hits(name, &Asker::default()).collect();
         let hits: Vec<_> = linker
-            .hits(name, &program)
+            .hits(name, &linker.program.loaders_asker)
             .filter(|hit| !matches!(hit.file, Err(Defect::Foreign { .. })))
             .collect();
         for hit in &hits {
@@ -34,7 +56,13 @@ pub fn find(linker: &Linker<'_>) -> Vec<Loader> {
             if loaders.iter().any(|known| real.is_some() && known.library.real == real) {
                 continue;
             }
-            let mut library = dependencies::inspect(linker, hit.path.as_os_str(), &program);
+            let mut library = inspect(linker, &hit.path);
+            let is_on_ordinary_path = ordinary.iter().any(|other| other.path == hit.path);
+            let is_ordinary_first = ordinary.first().is_some_and(|it| real_path(&it.path) == real);
+            if (hit.by_program || !is_on_ordinary_path) && !is_ordinary_first {
+                loaders.push(Loader { is_programs_own: true, ..identify(linker, library) });
+                continue;
+            }
             let first_anyway = hits.iter().find(|other| !other.by_variable);
             if hit.by_variable && first_anyway.is_none_or(|other| real_path(&other.path) != real) {
                 library.relies_on = Some(variables::LIBRARY_PATH.into());
@@ -73,10 +101,12 @@ pub fn identify(linker: &Linker<'_>, library: Library) -> Loader {
     };
     let vendors: PathBuf =
         plain.or(with_slash).unwrap_or(SYSTEM_VENDORS.into()).components().collect();
-    let in_conda = vendors
-        .ancestors()
-        .nth(3)
-        .is_some_and(|prefix: &Path| linker.root.exists(prefix.join("conda-meta")));
+    let is_conda = |prefix: &&Path| linker.root.exists(prefix.join("conda-meta"));
+    let built_for = vendors.ancestors().nth(3).filter(is_conda);
+    let holds_it = |prefix: &&Path| match (linker.root.real(prefix), &library.real) {
+        (Ok(prefix), Some(real)) => real.to_path().starts_with(prefix),
+        _ => false,
+    };
     let shipped_as = match kind {
         LoaderKind::EarlyKhronos => vendors_name_for(linker.knowledge, &library, &bytes),
         _ => None,
@@ -85,11 +115,23 @@ pub fn identify(linker: &Linker<'_>, library: Library) -> Loader {
         kind,
         shipped_as,
         layers: directory("/layers").map(OsText::from),
-        recursive: in_conda && kind == LoaderKind::OclIcd,
+        recursive: built_for.is_some() && kind == LoaderKind::OclIcd,
+        is_programs_own: false,
+        conda_prefix: built_for.filter(holds_it).map(OsText::from),
+        wheel_vendors: knows(&variables::WHEEL_HOME).then(|| wheel_vendors(&library)),
         layer_entry: layer_entry_of(&bytes),
         vendors: vendors.into(),
         variables: obeyed.into_iter().map(String::from).collect(),
         library,
+    }
+}
+
+/// The `.libs` of the package whose loader this is. The loader lies there, or in `PACKAGE.libs`.
+fn wheel_vendors(library: &Library) -> OsText {
+    let directory = library.real.as_ref().unwrap_or(library.label()).parent();
+    match directory.file_name().strip_suffix(".libs") {
+        Some(package) if !package.is_empty() => directory.parent().join(package).join(".libs"),
+        _ => directory,
     }
 }
 

@@ -19,6 +19,7 @@ mod loaders;
 mod mounts;
 mod nodes;
 pub mod packages;
+mod program;
 mod registrations;
 pub mod root;
 #[cfg(target_os = "linux")]
@@ -32,7 +33,6 @@ use anyhow::Result;
 use linker::{Asker, Linker};
 use picocl_diag_model::facts::{Facts, Library, Loader};
 use picocl_diag_model::knowledge::Knowledge;
-use picocl_diag_model::subject::Environment;
 use picocl_diag_model::{Subject, variables};
 use root::Root;
 use std::path::Path;
@@ -52,17 +52,18 @@ pub fn read(
 
     if cfg!(target_vendor = "apple") && !root.is_image() {
         facts.host.architecture = std::env::consts::ARCH.into();
-        facts.loaders.push(system_framework(environment));
+        facts.loaders.push(system_framework(&subject));
         return Ok((subject, facts));
     }
     surroundings::read(&root, environment, knowledge, &mut facts.surroundings);
     if depth == Depth::Surroundings {
         return Ok((subject, facts));
     }
-    let linker = Linker::new(&root, environment, knowledge, depth)?;
+    let mut linker = Linker::new(&root, environment, knowledge, depth)?;
+    linker.program = program::Program::read(&linker, &subject);
     facts.host.architecture = linker.target.to_string();
     facts.host.word_size = linker.target.word_size();
-    facts.loaders = loaders::find(&linker);
+    facts.loaders = loaders::find(&linker, subject.loader.as_ref());
     if let Some(loader) = facts.loaders.first() {
         facts.lacks_unversioned_loader = loader.library.name == "libOpenCL.so.1"
             && linker.find("libOpenCL.so".as_ref(), &Asker::default()).is_none();
@@ -95,8 +96,8 @@ fn within_image(root: &Root, subject: &Subject) -> Subject {
 }
 
 /// macOS has one OpenCL library, which is in the system's cache and not a file to read.
-fn system_framework(environment: &Environment) -> Loader {
-    let name = match environment.non_empty(variables::LIBRARY) {
+fn system_framework(subject: &Subject) -> Loader {
+    let name = match subject.loader.as_ref().or(subject.environment.non_empty(variables::LIBRARY)) {
         Some(chosen) => chosen.clone(),
         None => picocl::ffi::LIBRARY_NAMES[0].into(),
     };

@@ -64,13 +64,18 @@ pub fn read(linker: &Linker<'_>, facts: &mut Facts) {
             }
         }
         if obeys(VENDORS) {
-            search = Search { directory, redirected_by: Some(VENDORS.into()), mistake };
+            search = Search { directory, redirected_by: Some(VENDORS.into()), mistake, ..search };
         }
     }
 
     if let Some(directory) = &search.directory {
         reader.directory(&directory.to_path(), &Standing::Read);
     }
+    if let Some(directory) = loader.and_then(|loader| loader.wheel_vendors.as_ref()) {
+        let standing = if search.directory.is_some() { Standing::Read } else { Standing::Hidden };
+        reader.directory(&directory.to_path(), &standing);
+    }
+    search.is_linked_to_system = reader.followed_link_to_system;
     if let Some(directory) = &vendor_path
         && !obeys(VENDOR_PATH)
     {
@@ -78,6 +83,12 @@ pub fn read(linker: &Linker<'_>, facts: &mut Facts) {
     }
     for directory in [&default, Path::new(SYSTEM_VENDORS)] {
         reader.directory(directory, &Standing::Hidden);
+    }
+    // The system's loader may be built to look elsewhere than in the usual place.
+    if loader.is_some_and(|loader| loader.is_programs_own)
+        && let Some(ordinary) = facts.loaders.iter().find(|other| !other.is_programs_own)
+    {
+        reader.directory(&ordinary.vendors.to_path(), &Standing::Hidden);
     }
     if linker.depth == Depth::Everything {
         reader.known_drivers();

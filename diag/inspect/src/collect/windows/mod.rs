@@ -139,22 +139,34 @@ fn add(subject: &Subject, facts: &mut Facts, registration: Registration) {
 fn loaders(subject: &Subject) -> Vec<Loader> {
     let directories = dll::system_path(subject);
     let mut files: Vec<PathBuf> = Vec::new();
-    if let Some(chosen) = subject.environment.non_empty(LIBRARY) {
+    let mut programs_own = 0;
+    if let Some(chosen) = subject.environment.non_empty(LIBRARY)
+        && subject.loader.is_none()
+    {
         files.push(chosen.to_path());
     } else {
-        // A program's own directory comes first, for which `diag`'s stands in.
-        if let Ok(own_file) = std::env::current_exe() {
+        files.extend(subject.loader.as_ref().map(OsText::to_path));
+        // A program's own directory comes first. With no program, `diag`'s stands in.
+        if let Some(program) = &subject.program {
+            files.push(program.to_path().with_file_name(LIBRARY_NAMES[0]));
+        }
+        programs_own = files.len();
+        if subject.program.is_none()
+            && let Ok(own_file) = std::env::current_exe()
+        {
             files.push(own_file.with_file_name(LIBRARY_NAMES[0]));
         }
         files.extend(directories.iter().map(|directory| directory.join(LIBRARY_NAMES[0])));
     }
     let mut loaders: Vec<Loader> = Vec::new();
-    for file in files {
+    let ordinary = dll::inspect(&LIBRARY_NAMES[0].into(), &directories).real;
+    for (place, file) in files.into_iter().enumerate() {
         let library = dll::inspect(&file.into(), &directories);
         let is_foreign = matches!(library.defect, Some(Defect::Foreign { .. }));
         let is_new = loaders.iter().all(|known| known.library.real != library.real);
         if library.real.is_some() && !is_foreign && is_new {
-            loaders.push(identify(subject, library));
+            let is_programs_own = place < programs_own && library.real != ordinary;
+            loaders.push(Loader { is_programs_own, ..identify(subject, library) });
         }
     }
     loaders

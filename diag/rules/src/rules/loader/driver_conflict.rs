@@ -2,7 +2,7 @@
 
 use super::layer_broken::check_without_layers;
 use super::{failed_check, failures, is_view_spoiled, loaded_together, loader_name};
-use crate::fixes::disable;
+use crate::fixes::{disable, is_private};
 use crate::rules::prelude::*;
 use picocl_diag_model::run::Device;
 
@@ -107,7 +107,13 @@ fn conflict<'c>(case: &Case<'_>, pair: &Pair<'_>) -> Option<Candidate<'c>> {
         None => return None,
     };
     let message = format!("this driver works alone, but after {} {what}", first.label());
-    let spared = if second.passed() { first } else { second };
+    // The system's driver serves other programs, which do not meet an environment's own.
+    let spared = match (is_private(case, first), is_private(case, second)) {
+        (true, false) => first,
+        (false, true) => second,
+        _ if second.passed() => first,
+        _ => second,
+    };
     Some(
         Candidate::new(Stage::Pair, Impact::Breaks, second.label(), message)
             .certainty(Certainty::Proven)

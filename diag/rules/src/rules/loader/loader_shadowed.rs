@@ -1,6 +1,9 @@
 //! Another OpenCL library than the system's, which wins the search.
 
-use crate::fixes::{direct_proof, list_without, register};
+mod programs_own;
+
+use crate::fixes::{conda_prefix, direct_proof, list_without, register};
+use crate::knowledge::packages;
 use crate::rules::prelude::*;
 use crate::rules::spares::{self, has_entry, is_needed};
 use picocl_diag_model::facts::{Entry, Loader, LoaderKind, Source, Standing};
@@ -13,7 +16,8 @@ Programs get another `libOpenCL` than the system's, typically from CUDA, conda, 
 `/usr/local`. That is a note while it does the same job. It is a warning when it exports an older \
 API than the devices have, so that newer programs do not start. It is an error when it hides \
 working drivers: conda's loader reads only its own vendors directory, and a vendor's own library \
-reads none.
+reads none. A loader that a program or an environment brings on purpose is reported only when it \
+misses drivers.
 
 Put the system's loader first, or remove the copy. In conda, install `ocl-icd-system`. If the \
 system's own loader is the old one, update it and do not remove it.",
@@ -30,11 +34,17 @@ fn is_overlooked(case: &Case<'_>, driver: &Driver) -> bool {
 }
 
 fn experiments(case: &Case<'_>) -> Vec<Experiment> {
+    if case.facts.loader().is_some_and(|loader| loader.is_programs_own) {
+        return programs_own::experiments(case);
+    }
     spares::checks(case, |driver| is_overlooked(case, driver))
 }
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let Some(loader) = case.facts.loader() else { return Vec::new() };
+    if loader.is_programs_own && loader.kind != LoaderKind::Wine {
+        return Vec::from_iter(programs_own::candidate(case, loader));
+    }
     let outdated = outdated(case);
     let is_old_copy = outdated.is_some() && case.facts.loaders.len() > 1;
     let is_missed = |driver: &&Driver| match driver.role {
@@ -128,8 +138,7 @@ fn with_fix<'c>(
     if loader.kind == LoaderKind::Wine {
         candidate.fix("Nothing. To add a driver, install it on the host.", [])
     } else if can_register && missed.iter().any(|driver| driver.role == Role::Spare) {
-        let steps = missed.iter().flat_map(|driver| register(case, driver, None));
-        candidate.fix("Register the drivers for this loader too.", steps)
+        with_registration(case, missed, candidate)
     } else if is_the_systems(loader) {
         candidate.fix("Install a current ICD loader in its place. On Windows, a GPU driver update brings one.", [])
     } else if matches!(candidate.impact, Impact::Harmless) {
@@ -146,6 +155,30 @@ fn with_fix<'c>(
             "Let programs get the system's ICD loader instead. Install it if there is none.",
             [],
         )
+    }
+}
+
+/// The fix that adds the system's drivers to the loader's own vendors directory.
+fn with_registration<'c>(
+    case: &Case<'_>,
+    missed: &[&Driver],
+    candidate: Candidate<'c>,
+) -> Candidate<'c> {
+    // A link to all of them could put a second release of one driver beside the environment's own.
+    let is_there_already = |spare: &Driver| {
+        let vendor = vendor_of(spare);
+        vendor.is_some() && case.in_use().any(|driver| vendor_of(driver) == vendor)
+    };
+    let mut overlooked = case.with_role(Role::Spare).filter(|it| is_overlooked(case, it));
+    match conda_prefix(case) {
+        Some(prefix) if !overlooked.any(is_there_already) => candidate.fix(
+            "Let the environment see the system's drivers, or install a driver package into it.",
+            [packages::install_in_conda(packages::CONDA_LINK, prefix)],
+        ),
+        _ => {
+            let steps = missed.iter().flat_map(|driver| register(case, driver, None));
+            candidate.fix("Register the drivers for this loader too.", steps)
+        }
     }
 }
 

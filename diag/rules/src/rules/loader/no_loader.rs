@@ -4,7 +4,7 @@ use super::{all_unlisted, is_view_spoiled};
 use crate::fixes::{list_without, words};
 use crate::knowledge::packages;
 use crate::rules::prelude::*;
-use picocl_diag_model::facts::{Family, Source};
+use picocl_diag_model::facts::{Family, Loader, Source};
 use picocl_diag_model::variables::LIBRARY;
 
 pub const RULE: Rule = Rule {
@@ -34,7 +34,7 @@ fn experiments(case: &Case<'_>) -> Vec<Experiment> {
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let Some(reason) = reason(case) else { return Vec::from_iter(lost_name(case)) };
     let library = case.facts.loader().map(|loader| &loader.library);
-    let chosen = case.environment().non_empty(LIBRARY);
+    let chosen = case.environment().non_empty(LIBRARY).filter(|_| case.subject.loader.is_none());
     let usual = match case.facts.host.family {
         Family::Unix => LINKED_NAME,
         Family::Windows => "OpenCL.dll",
@@ -51,6 +51,8 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     vec![if let Some(name) = chosen {
         let unset = Action::Delete(Source::Variable(LIBRARY.into(), name.clone()));
         candidate.fix(format!("{LIBRARY} names this library. Correct it, or unset it."), [unset])
+    } else if case.facts.loader().is_some_and(|loader| loader.is_programs_own) {
+        candidate.fix("The program brings this loader. Reinstall the package that holds it.", [])
     } else if let Some(library) = library
         && let Some(variable) = &library.relies_on
     {
@@ -69,7 +71,9 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
 
 /// The loader is found only as `libOpenCL.so`, although programs link to it by its versioned name.
 fn lost_name<'c>(case: &Case<'_>) -> Option<Candidate<'c>> {
-    let library = &case.facts.loader()?.library;
+    // A program that has a loader, by whatever name, does not miss this one.
+    let is_moot = |loader: &&Loader| loader.is_programs_own || case.subject.loader.is_some();
+    let library = &case.facts.loader().filter(|loader| !is_moot(loader))?.library;
     let real = library.real.as_ref().filter(|real| real.file_name().starts_with(LINKED_NAME))?;
     if library.name == LINKED_NAME || case.environment().non_empty(LIBRARY).is_some() {
         return None;

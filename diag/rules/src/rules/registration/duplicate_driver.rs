@@ -21,7 +21,7 @@ newest version, and a package's own before one made by hand.",
 };
 
 fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
-    let mut groups: BTreeMap<Vec<&str>, Vec<(&Entry, &Driver)>> = BTreeMap::new();
+    let mut groups: BTreeMap<_, Vec<(&Entry, &Driver)>> = BTreeMap::new();
     for driver in case.in_use() {
         // A flawed or leftover entry has a finding of its own, and a variable's item is not stored.
         let counts = |entry: &&Entry| {
@@ -30,12 +30,14 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
                 && leftovers::mark(case, entry).is_none()
         };
         let mut entries: Vec<_> = case.effective(driver).filter(counts).collect();
+        let identity = identity(driver);
         // Windows reaches one DLL by several routes as a matter of course.
         entries.dedup_by(|later, _| later.source.file().is_none());
-        groups
-            .entry(identity(driver))
-            .or_default()
-            .extend(entries.into_iter().map(|it| (it, driver)));
+        for entry in entries {
+            // An environment's entry and the system's cannot stand in for each other.
+            let is_private = case.facts.loader().is_some_and(|it| it.has_private(&entry.source));
+            groups.entry((identity.clone(), is_private)).or_default().push((entry, driver));
+        }
     }
     let duplicated = groups.into_values().filter(|entries| entries.len() > 1);
     duplicated.map(|entries| candidate(case, entries)).collect()

@@ -1,6 +1,7 @@
 //! No driver is registered.
 
 use super::leftovers;
+use crate::fixes::conda_prefix;
 use crate::knowledge::packages;
 use crate::rules::prelude::*;
 use picocl_diag_model::facts::RegistryKey;
@@ -35,6 +36,19 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
         (None, Some(variable)) => variable.clone(),
         (None, None) => RegistryKey::Vendors.path().into(),
     };
+    let (advice, step) = match conda_prefix(case) {
+        Some(prefix) => (
+            format!(
+                "Install a driver into the environment, such as PoCL to run on the CPU. It sees a GPU vendor's runtime in the system only with {}.",
+                packages::CONDA_LINK
+            ),
+            Some(packages::install_in_conda(packages::CONDA_POCL, prefix)),
+        ),
+        None => (
+            "Install the OpenCL runtime of your GPU's vendor, or PoCL to run on the CPU.".into(),
+            packages::install(packages::POCL, &case.facts.host),
+        ),
+    };
     vec![
         Candidate::new(Stage::Fallback, Impact::Breaks, place, "no OpenCL driver is registered")
             .about(Symptom::NoDevice)
@@ -44,9 +58,6 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
                     .iter()
                     .map(|it| format!("{it} decides where the loader looks")),
             )
-            .fix(
-                "Install the OpenCL runtime of your GPU's vendor, or PoCL to run on the CPU.",
-                packages::install(packages::POCL, &case.facts.host),
-            ),
+            .fix(advice, step),
     ]
 }

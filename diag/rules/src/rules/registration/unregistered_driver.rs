@@ -1,9 +1,11 @@
 //! A known driver that is installed, and that nothing names.
 
 use crate::failure;
-use crate::fixes::{direct_proof, register};
+use crate::fixes::{conda_prefix, direct_proof, register};
+use crate::knowledge::packages;
 use crate::rules::prelude::*;
 use crate::rules::spares;
+use picocl_diag_model::facts::SYSTEM_VENDORS;
 
 pub const RULE: Rule = Rule {
     code: "unregistered-driver",
@@ -43,12 +45,29 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
             .excuses([driver])
             .explains([Symptom::NoDevice])
             .proven_by(direct_proof(driver))
-            .evidence((!case.is_live()).then_some("its files are sound; it was not run"))
-            .repair("Register it.", register(case, driver, case.facts.search.directory.as_ref()));
+            .evidence((!case.is_live()).then_some("its files are sound; it was not run"));
+        candidate = with_fix(case, driver, candidate);
         for symptom in cured {
             candidate = candidate.about(symptom);
         }
         candidates.push(candidate);
     }
     candidates
+}
+
+/// A driver of the system is registered there, although the program's loader is an environment's.
+fn with_fix<'c>(case: &Case<'_>, driver: &Driver, candidate: Candidate<'c>) -> Candidate<'c> {
+    let search = &case.facts.search;
+    let is_programs_own = case.facts.loader().is_some_and(|loader| loader.is_programs_own);
+    match conda_prefix(case) {
+        Some(prefix) if is_programs_own && !driver.label().is_within(prefix) => {
+            let mut steps = register(case, driver, Some(&SYSTEM_VENDORS.into()));
+            if search.is_linked_to_system {
+                return candidate.fix("Register it in the system.", steps);
+            }
+            steps.push(packages::install_in_conda(packages::CONDA_LINK, prefix));
+            candidate.fix("Register it in the system, and let the environment see that.", steps)
+        }
+        _ => candidate.repair("Register it.", register(case, driver, search.directory.as_ref())),
+    }
 }
