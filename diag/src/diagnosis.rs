@@ -1,9 +1,11 @@
 //! The two halves of a diagnosis: gathering evidence, and judging it.
 
 use anyhow::Result;
-use picocl_diag_inspect::Inspector;
+use picocl_diag_inspect::{EnvironmentLoader, Inspector, environment_loaders};
+use picocl_diag_model::evidence::ActiveEnvironment;
 use picocl_diag_model::report::Report;
 use picocl_diag_model::text::printable;
+use picocl_diag_model::variables::LIBRARY;
 use picocl_diag_model::{Evidence, Finding, Subject};
 use picocl_diag_rules::knowledge::KNOWLEDGE;
 use picocl_diag_rules::{self as rules, Suppressed};
@@ -29,6 +31,27 @@ pub fn gather(inspector: &Inspector, image: Option<&Path>, thorough: bool) -> Re
     complete(inspector, &mut evidence)?;
     evidence.elapsed = started.elapsed();
     Ok(evidence)
+}
+
+/// Inspects again through each loader that the subject's active environments have of their own.
+pub fn add_environments(
+    subject: &Subject,
+    evidence: &mut Evidence,
+    timeout: Duration,
+) -> Result<()> {
+    let has_chosen = subject.loader.is_some() || subject.environment.non_empty(LIBRARY).is_some();
+    if has_chosen || !evidence.is_live() || evidence.obstacle.is_some() {
+        return Ok(());
+    }
+    let checked = evidence.facts.loader().and_then(|loader| loader.library.real.as_ref());
+    for EnvironmentLoader { kind, prefix, subject } in environment_loaders(subject, checked) {
+        let inspector = inspector(&subject, timeout);
+        let mut inner = inspector.inspect_beside(evidence)?;
+        complete(&inspector, &mut inner)?;
+        evidence.elapsed += inner.elapsed;
+        evidence.environments.push(ActiveEnvironment { kind, prefix, evidence: inner });
+    }
+    Ok(())
 }
 
 /// Adds the experiments that the rules ask for, and what their fixes have to know.

@@ -128,7 +128,7 @@ pub fn apply(report: &mut Report, required: &[Requirement], allowed: &[String]) 
         finding.message += " (allowed)";
     }
     for requirement in required {
-        report.findings.extend(requirement.judge(&report.devices));
+        report.findings.extend(requirement.judge(report));
     }
     // An allowed finding may be the only one that says why nothing works.
     let is_failure_allowed = had_failed && report.count(Severity::Error) == 0;
@@ -136,15 +136,20 @@ pub fn apply(report: &mut Report, required: &[Requirement], allowed: &[String]) 
     let was_run = report.host.image.is_none();
     if is_failure_allowed && was_run && required.is_empty() && !allows_no_device {
         let any_device = Requirement { text: "count=1".into(), count: 1, terms: Vec::new() };
-        report.findings.extend(any_device.judge(&report.devices));
+        report.findings.extend(any_device.judge(report));
     }
     report.findings.sort_by_key(|finding| finding.severity);
     report.verdict = Verdict::of(&report.findings);
 }
 
 impl Requirement {
-    /// The finding for this requirement, if it is not met.
-    fn judge(&self, devices: &[Device]) -> Option<Finding> {
+    /// The finding for this requirement, if neither the system nor an active environment meets it.
+    fn judge(&self, report: &Report) -> Option<Finding> {
+        let is_met = report.environments.iter().any(|it| self.judge_devices(&it.devices).is_none());
+        if is_met { None } else { self.judge_devices(&report.devices) }
+    }
+
+    fn judge_devices(&self, devices: &[Device]) -> Option<Finding> {
         let usable = || devices.iter().filter(|device| device.is_usable());
         let is_wanted = |device: &&Device| self.terms.iter().all(|term| term.holds(device));
         let found = distinct(usable().filter(is_wanted));
@@ -156,6 +161,7 @@ impl Requirement {
             code: CODE.into(),
             severity: Severity::Error,
             certainty: Some(Certainty::Observed),
+            environment: None,
             subject: printable(format!("--require {}", self.text)),
             message: format!("it needs {needed}, and this machine has {found}"),
             evidence: usable().map(describe).collect(),

@@ -22,7 +22,48 @@ enum Purpose {
 
 /// Runs the first round, and records it in the evidence.
 pub fn run(evidence: &mut Evidence, prober: &Prober) -> Result<()> {
-    let (purposes, jobs): (Vec<_>, Vec<_>) = plan(evidence).into_iter().unzip();
+    carry_out(plan(evidence), evidence, prober)?;
+    check_unaccounted_platforms(evidence, prober)
+}
+
+/// The same through an environment's loader. The view goes alone and first, since it tells which of
+/// the drivers that were checked for the `system` need no second check.
+pub fn run_beside(evidence: &mut Evidence, system: &Evidence, prober: &Prober) -> Result<()> {
+    let is_view = |(purpose, _): &(Purpose, Job)| matches!(purpose, Purpose::View);
+    let (view, mut rest): (Vec<_>, Vec<_>) = plan(evidence).into_iter().partition(is_view);
+    carry_out(view, evidence, prober)?;
+    for index in 0..evidence.drivers.len() {
+        if let Some(run) = reusable_run(evidence, &evidence.drivers[index], system) {
+            evidence.drivers[index].run = Some(run.clone());
+            evidence.borrowed.push(index);
+        }
+    }
+    rest.retain(|(purpose, _)| match purpose {
+        Purpose::Driver(index) => !evidence.borrowed.contains(index),
+        _ => true,
+    });
+    carry_out(rest, evidence, prober)?;
+    check_unaccounted_platforms(evidence, prober)
+}
+
+/// The system's run of the same file, unless the environment's libraries may change what it shows.
+fn reusable_run<'s>(evidence: &Evidence, driver: &Driver, system: &'s Evidence) -> Option<&'s Run> {
+    let is_same =
+        |other: &&Driver| other.role != Role::BuiltIn && other.holds(&driver.library.real);
+    let checked = system.drivers.iter().find(is_same)?;
+    let is_listed = evidence.complete_view().is_some_and(|view| !checked.is_lost_in(view));
+    let works_there_too = checked.is_healthy()
+        && driver.library.defect.is_none()
+        && (is_listed || evidence.effective(driver).next().is_none());
+    if works_there_too || driver.library.from_program.is_empty() {
+        checked.run.as_ref()
+    } else {
+        None
+    }
+}
+
+fn carry_out(plan: Vec<(Purpose, Job)>, evidence: &mut Evidence, prober: &Prober) -> Result<()> {
+    let (purposes, jobs): (Vec<_>, Vec<_>) = plan.into_iter().unzip();
     for ((purpose, job), mut run) in purposes.into_iter().zip(&jobs).zip(prober.run_all(&jobs)?) {
         built_ins::test(prober, job, &mut run)?;
         match purpose {
@@ -32,7 +73,7 @@ pub fn run(evidence: &mut Evidence, prober: &Prober) -> Result<()> {
             Purpose::Driver(index) => evidence.drivers[index].run = Some(run),
         }
     }
-    check_unaccounted_platforms(evidence, prober)
+    Ok(())
 }
 
 fn plan(evidence: &Evidence) -> Vec<(Purpose, Job)> {

@@ -55,6 +55,16 @@ impl Inspector {
         Ok(evidence)
     }
 
+    /// The same for an environment. It takes from the `system`'s evidence the runs that hold there too.
+    pub fn inspect_beside(&self, system: &Evidence) -> Result<Evidence> {
+        let mut evidence = self.read(None, Depth::Everything)?;
+        evidence.thorough = system.thorough;
+        let outcome = first_round::run_beside(&mut evidence, system, &self.prober);
+        keep_obstacle(outcome, &mut evidence)?;
+        evidence.elapsed = self.started.elapsed();
+        Ok(evidence)
+    }
+
     /// Reads the facts, and runs nothing.
     pub fn read_facts(&self) -> Result<Evidence> {
         let mut evidence = self.read(None, Depth::Everything)?;

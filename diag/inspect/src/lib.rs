@@ -13,6 +13,7 @@
 mod built_ins;
 mod child;
 mod collect;
+mod environments;
 mod first_round;
 mod inspector;
 pub mod jobs;
@@ -34,6 +35,7 @@ mod watch;
 pub use child::{child_main, is_child};
 #[cfg(unix)]
 pub use collect::is_public;
+pub use environments::{EnvironmentLoader, environment_loaders};
 pub use inspector::Inspector;
 #[cfg(windows)]
 pub use os::registry_access;

@@ -3,6 +3,7 @@
 use crate::experiment::{Experiment, Target, Trial, Work};
 use crate::facts::{Entry, Facts, FlawKind, Library, Standing};
 use crate::observation::Observation;
+use crate::report::EnvironmentKind;
 use crate::run::{Platform, Refusal, Run};
 use crate::{Obstacle, OsText, Subject};
 use serde::{Deserialize, Serialize};
@@ -46,6 +47,23 @@ pub struct Evidence {
     /// What the subject's program did, if `diag` ran it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observation: Option<Observation>,
+    /// One more inspection for each loader that an active environment has of its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub environments: Vec<ActiveEnvironment>,
+    /// In such an inspection, the indices of the drivers whose runs are taken from the system's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub borrowed: Vec<usize>,
+}
+
+/// A conda environment or a virtual environment, inspected with a loader of its own.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ActiveEnvironment {
+    /// Which of the two it is.
+    pub kind: EnvironmentKind,
+    /// Its directory.
+    pub prefix: OsText,
+    /// What its programs meet. This has no environments itself.
+    pub evidence: Evidence,
 }
 
 /// A library that offers platforms, or was meant to.

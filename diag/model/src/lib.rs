@@ -26,3 +26,4 @@ pub use finding::Finding;
 pub use obstacle::Obstacle;
 pub use os_text::OsText;
 pub use subject::Subject;
+pub use validate::MOST_ENVIRONMENTS;

@@ -1,7 +1,9 @@
 //! The report: the public, versioned result of a diagnosis. Every format is rendered from it.
 
+mod environment;
 mod program;
 
+pub use environment::*;
 pub use program::*;
 
 use crate::finding::{Certainty, Severity};
@@ -44,6 +46,9 @@ pub struct Report {
     pub drivers: Vec<Driver>,
     /// Their devices.
     pub devices: Vec<Device>,
+    /// The same again for each loader that an active environment has of its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub environments: Vec<Environment>,
     /// Errors, then warnings, then notes.
     pub findings: Vec<Finding>,
 }
@@ -220,6 +225,9 @@ pub struct Finding {
     /// How sure it is. Reports that were made before findings had this lack it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub certainty: Option<Certainty>,
+    /// The `prefix` of the environment that it is about, if it is not about the system.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
     /// The file, variable or device at fault.
     pub subject: String,
     /// The fault.

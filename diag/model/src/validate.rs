@@ -13,10 +13,19 @@ const MOST_OF_A_KIND: usize = 1024;
 /// The most trials, and the most platforms or devices in all runs together.
 const MOST_RESULTS: usize = 50_000;
 
+/// The most loaders of active environments that one check goes through.
+pub const MOST_ENVIRONMENTS: usize = 8;
+
 impl Evidence {
     /// Says what is wrong if an index leads nowhere, or a list is longer than any machine's.
     pub fn validate(&self) -> Result<(), String> {
         self.validate_sizes()?;
+        for environment in &self.environments {
+            if !environment.evidence.environments.is_empty() {
+                return Err("it has an environment within an environment".into());
+            }
+            environment.evidence.validate()?;
+        }
         if self.has_sound_indices() { Ok(()) } else { Err("its parts do not fit together".into()) }
     }
 
@@ -37,6 +46,7 @@ impl Evidence {
                 self.observation.as_ref().map_or(0, |it| it.processes.len()),
                 MOST_OF_A_KIND,
             ),
+            ("environments", self.environments.len(), MOST_ENVIRONMENTS),
             ("trials", self.trials.len(), MOST_RESULTS),
             ("platforms", runs().map(|run| run.platforms.len()).sum(), MOST_RESULTS),
             ("devices", runs().flat_map(Run::devices).count(), MOST_RESULTS),

@@ -23,6 +23,10 @@ pub const LEGACY_LAYERS: &str = "OCL_ICD_FORCE_LEGACY_TERMINATION";
 /// The package directory in whose `.libs` the loader of pyopencl's wheel finds more `.icd` files.
 /// The package sets it when it is imported.
 pub const WHEEL_HOME: &str = "PYOPENCL_HOME";
+/// The active conda environment.
+pub const CONDA_PREFIX: &str = "CONDA_PREFIX";
+/// The active virtual environment of Python.
+pub const VIRTUAL_ENV: &str = "VIRTUAL_ENV";
 /// Names the OpenCL library that picocl opens.
 pub const LIBRARY: &str = "PICOCL_LIBRARY";
 /// The directories that a Unix dynamic linker searches first.

@@ -1,6 +1,7 @@
 //! Making a report from the evidence and the findings. Evidence may come from a file that anyone
 //! wrote, so all text is made printable on its way in.
 
+mod environments;
 mod program;
 
 use crate::shell;
@@ -36,7 +37,7 @@ pub fn of(evidence: &Evidence, findings: &[picocl_diag_model::Finding]) -> Repor
         library: evidence.driver_of(entry).map(|driver| driver.label().to_string()),
         effective: entry.is_effective(),
     };
-    Report {
+    let mut report = Report {
         schema: SCHEMA,
         verdict: Verdict::of(&findings),
         diag_version: env!("CARGO_PKG_VERSION").into(),
@@ -48,8 +49,11 @@ pub fn of(evidence: &Evidence, findings: &[picocl_diag_model::Finding]) -> Repor
         registrations: evidence.facts.entries.iter().map(registration).collect(),
         drivers: drivers().map(driver).collect(),
         devices: all_devices,
+        environments: Vec::new(),
         findings,
-    }
+    };
+    environments::add(&mut report, evidence);
+    report
 }
 
 /// The machine and the account, as a report has them.
@@ -77,6 +81,7 @@ pub fn finding(evidence: &Evidence, found: &picocl_diag_model::Finding) -> Findi
         code: found.code.into(),
         severity: found.severity,
         certainty: Some(found.certainty),
+        environment: None,
         subject: printable(&found.subject),
         message: printable(&found.message),
         evidence: lines,

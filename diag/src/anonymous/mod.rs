@@ -33,6 +33,7 @@ fn outline(evidence: &Evidence) -> Vec<(&'static str, Severity, Certainty)> {
     let mut outline: Vec<_> =
         findings.iter().map(|found| (found.code, found.severity, found.certainty)).collect();
     outline.sort();
+    outline.extend(evidence.environments.iter().flat_map(|it| self::outline(&it.evidence)));
     outline
 }
 
@@ -56,7 +57,8 @@ impl Anonymiser {
             values: environment.values().flatten().map(|value| value.as_str().into()).collect(),
             variables: environment.keys().map(|name| name.as_str().into()).collect(),
         };
-        for product in products(evidence) {
+        let inner = evidence.environments.iter().map(|environment| &environment.evidence);
+        for product in inner.chain([evidence]).flat_map(products) {
             this.redactor.learn_product(product);
         }
         // These are directories whatever they look like, and are replaced wherever they turn up.
@@ -85,10 +87,17 @@ impl Anonymiser {
     pub fn evidence(&mut self, original: &Evidence) -> Result<Evidence> {
         let mut trimmed = original.clone();
         drop_unknown_variables(&mut trimmed);
+        for environment in &mut trimmed.environments {
+            drop_unknown_variables(&mut environment.evidence);
+        }
         let mut evidence = self.copy(&trimmed)?;
         // In prose, a name that is also an ordinary word has to stay. In these fields it need not.
         evidence.subject.account.name = self.redactor.name(&original.subject.account.name);
         evidence.facts.host.name = self.redactor.name(&original.facts.host.name);
+        for environment in &mut evidence.environments {
+            environment.evidence.subject.account.name = evidence.subject.account.name.clone();
+            environment.evidence.facts.host.name = evidence.facts.host.name.clone();
+        }
         Ok(evidence)
     }
 

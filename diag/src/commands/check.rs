@@ -24,8 +24,11 @@ pub enum Stdout {
 /// Checks this machine, or an image.
 pub fn run(subject: &Subject, options: &Check, common: &Common) -> Result<bool> {
     let inspector = diagnosis::inspector(subject, common.timeout);
-    let evidence = diagnosis::gather(&inspector, options.root.as_deref(), options.thorough)?;
-    spare_inputs(options, &installed_files(&evidence.facts))?;
+    let mut evidence = diagnosis::gather(&inspector, options.root.as_deref(), options.thorough)?;
+    diagnosis::add_environments(subject, &mut evidence, common.timeout)?;
+    for inspected in evidence.environments.iter().map(|it| &it.evidence).chain([&evidence]) {
+        spare_inputs(options, &installed_files(&inspected.facts))?;
+    }
     conclude(evidence, options, common, Stdout::Free)
 }
 

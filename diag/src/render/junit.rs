@@ -28,7 +28,10 @@ pub fn report(report: &Report, denies_warnings: bool) -> String {
         details: String::new(),
     };
     let finding = |finding: &Finding| Case {
-        class: "opencl.finding",
+        class: match finding.environment {
+            Some(_) => "opencl.environment.finding",
+            None => "opencl.finding",
+        },
         name: format!("{}: {}", finding.code, finding.subject),
         status: if finding.severity <= failing { Status::Fail } else { Status::Skipped },
         message: finding.message.clone(),
@@ -44,7 +47,15 @@ pub fn report(report: &Report, denies_warnings: bool) -> String {
         details: super::style::plain(&super::program::lines(program)),
     });
     let devices = report.devices.iter().map(device);
-    let cases: Vec<_> = program.chain(devices).chain(findings.map(finding)).collect();
+    let mut cases: Vec<_> = program.chain(devices).collect();
+    for environment in &report.environments {
+        for seen in environment.devices.iter().filter(|device| device.visible) {
+            let case = device(seen);
+            let name = format!("{} in {}", case.name, environment.prefix);
+            cases.push(Case { class: "opencl.environment.device", name, ..case });
+        }
+    }
+    cases.extend(findings.map(finding));
     let count = |status| cases.iter().filter(|case| case.status == status).count();
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n\

@@ -44,8 +44,22 @@ pub fn report(report: &Report) -> String {
         gauge("findings", "Findings by severity.", severities),
         gauge("findings_by_code", "Findings by code and severity.", codes),
         succeeded.unwrap_or_default(),
+        environments(report),
     ]
     .concat()
+}
+
+fn environments(report: &Report) -> String {
+    if report.environments.is_empty() {
+        return String::new();
+    }
+    let samples = report.environments.iter().map(|environment| {
+        let loader = environment.loader.as_ref().map_or("", |loader| &loader.path);
+        let kind = environment.kind.name();
+        let labels = labels(&[("kind", kind), ("prefix", &environment.prefix), ("loader", loader)]);
+        (labels, environment.usable_devices() as f64)
+    });
+    gauge("environment_devices", "Working devices that an environment's own loader lists.", samples)
 }
 
 fn gauge(name: &str, help: &str, samples: impl IntoIterator<Item = (String, f64)>) -> String {

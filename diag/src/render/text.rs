@@ -2,31 +2,46 @@
 
 use super::style::{self, ACCENT, BAD, DOUBTFUL, FAINT, GOOD, STRONG, mark, paint};
 use picocl_diag_model::finding::{Certainty, Severity};
-use picocl_diag_model::report::{Device, Driver, Finding, Report, Status, Test, Verdict};
+use picocl_diag_model::report::{Device, Driver, Finding, Loader, Report, Status, Test, Verdict};
 use picocl_diag_model::text::{counted, duration};
 use std::collections::HashMap;
 
 pub fn report(report: &Report) -> String {
-    let mut devices: HashMap<&str, Vec<&Device>> = HashMap::new();
-    for device in &report.devices {
-        devices.entry(&device.driver).or_default().push(device);
-    }
     let mut text = match &report.program {
         Some(program) if program.diagnosed => {
-            format!("{}\n{}\n", super::program::lines(program), loader(report))
+            format!("{}\n{}\n", super::program::lines(program), loader(report.loader.as_ref()))
         }
         Some(program) => super::program::lines(program),
-        None => loader(report) + "\n",
+        None => loader(report.loader.as_ref()) + "\n",
     };
-    for driver in &report.drivers {
-        text += &driver_lines(driver, &devices.remove(&*driver.library).unwrap_or_default());
+    text += &drivers(&report.drivers, &report.devices);
+    if !report.environments.is_empty() {
+        text = format!("{}\n{text}", paint(STRONG, "In the system"));
+    }
+    for environment in &report.environments {
+        let heading = format!("In the {} environment", environment.kind.name());
+        text += &format!("\n{} {}\n", paint(STRONG, heading), environment.prefix);
+        text += &format!("{}\n", loader(environment.loader.as_ref()));
+        text += &drivers(&environment.drivers, &environment.devices);
     }
     format!("{text}\n{}{}\n", findings(&report.findings), verdict(report))
 }
 
-fn loader(report: &Report) -> String {
+fn drivers(drivers: &[Driver], all_devices: &[Device]) -> String {
+    let mut devices: HashMap<&str, Vec<&Device>> = HashMap::new();
+    for device in all_devices {
+        devices.entry(&device.driver).or_default().push(device);
+    }
+    let mut text = String::new();
+    for driver in drivers {
+        text += &driver_lines(driver, &devices.remove(&*driver.library).unwrap_or_default());
+    }
+    text
+}
+
+fn loader(loader: Option<&Loader>) -> String {
     let heading = paint(STRONG, "Loader");
-    let Some(loader) = &report.loader else { return format!("{heading} none") };
+    let Some(loader) = loader else { return format!("{heading} none") };
     let mut line = format!("{heading} {}", loader.kind);
     if let Some(version) = loader.identity.as_ref().and_then(|words| words.rsplit(' ').next()) {
         line += &format!(" {version}");
@@ -103,7 +118,12 @@ fn headline(finding: &Finding) -> String {
     let Finding { severity, code, subject, message, .. } = finding;
     let label = paint(style::severity(*severity), format_args!("{}[{code}]", severity.name()));
     let doubt = if finding.certainty == Some(Certainty::Suspected) { " (suspected)" } else { "" };
-    format!("{label} {}: {message}{doubt}\n", paint(STRONG, subject))
+    let place = match &finding.environment {
+        Some(prefix) if subject.starts_with(prefix) => " in the environment,".into(),
+        Some(prefix) => format!(" in the environment {prefix},"),
+        None => String::new(),
+    };
+    format!("{label}{place} {}: {message}{doubt}\n", paint(STRONG, subject))
 }
 
 fn details(finding: &Finding) -> String {
@@ -126,11 +146,15 @@ fn verdict(report: &Report) -> String {
         Verdict::Fail => BAD,
     };
     let passed = report.devices.iter().filter(|device| device.status == Status::Pass).count();
-    let checked = match (&report.host.image, &report.program) {
+    let mut checked = match (&report.host.image, &report.program) {
         (Some(_), _) => "files checked, nothing run".into(),
         (_, Some(program)) => format!("the program {}", program.ending),
         (None, None) => format!("{passed} of {} verified", counted(report.devices.len(), "device")),
     };
+    for environment in &report.environments {
+        let (usable, kind) = (environment.usable_devices(), environment.kind.name());
+        checked += &format!(", {usable} usable in the {kind} environment");
+    }
     let (errors, warnings) = (report.count(Severity::Error), report.count(Severity::Warning));
     let name = paint(style, report.verdict.name().to_uppercase());
     format!(

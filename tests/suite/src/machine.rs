@@ -110,6 +110,22 @@ impl Machine {
         self.set("LD_LIBRARY_PATH", self.installed("loader")).unset("PICOCL_LIBRARY")
     }
 
+    /// Gives conda's `prefix` a private vendors directory, `conda-vendors`, and adds a stand-in for
+    /// `conda` that needs no network. It installs only `ocl-icd-system`, from a real install of it.
+    pub fn stage_conda(&mut self, prefix: &Path) -> &mut Self {
+        let vendors = prefix.join("etc/OpenCL/vendors");
+        let package = crate::real::tool("pyopencl-conda-system/etc/OpenCL/vendors");
+        let [prefix, from, to] = [prefix, &package, &vendors].map(Path::display);
+        let script = format!(
+            "#!/bin/sh\n[ \"$*\" = 'install -c conda-forge -p {prefix} ocl-icd-system' ] &&\n\
+             cp -P '{from}/ocl-icd-system' '{to}'\n"
+        );
+        self.write("conda-bin/conda", script);
+        self.chmod("conda-bin/conda", 0o755);
+        std::fs::create_dir(self.path("conda-vendors")).unwrap();
+        self.mount("conda-bin", "/usr/local/bin").mount("conda-vendors", &vendors)
+    }
+
     /// Shows one of our files or directories at `target` in the sandbox.
     pub fn mount(&mut self, name: impl AsRef<Path>, target: impl AsRef<OsStr>) -> &mut Self {
         self.sandbox(["--dev-bind".as_ref(), self.path(name).as_os_str(), target.as_ref()])

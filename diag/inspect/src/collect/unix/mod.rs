@@ -33,7 +33,7 @@ use anyhow::Result;
 use linker::{Asker, Linker};
 use picocl_diag_model::facts::{Facts, Library, Loader};
 use picocl_diag_model::knowledge::Knowledge;
-use picocl_diag_model::{Subject, variables};
+use picocl_diag_model::{OsText, Subject, variables};
 use root::Root;
 use std::path::Path;
 
@@ -78,6 +78,21 @@ pub fn read(
     }
     registrations::read(&linker, &mut facts);
     Ok((subject, facts))
+}
+
+/// The files below `directory` that match `pattern`, each with its real path.
+pub fn files_below(directory: &OsText, pattern: &str) -> Vec<(OsText, OsText)> {
+    let Ok(root) = Root::new(None, "/".into()) else { return Vec::new() };
+    let mut files = Vec::new();
+    let mut paths = root.glob_below(&directory.to_path(), pattern);
+    // Conda links `python3.1` to `python3.11`, and the longer name is the one that programs use.
+    paths.reverse();
+    for path in paths {
+        if let Ok(real) = root.real(&path) {
+            files.push((path.into(), real.into()));
+        }
+    }
+    files
 }
 
 /// What the subject's control group and its account's limit leave for children.

@@ -189,7 +189,12 @@ impl Root {
 
     /// The paths that match an absolute pattern such as a shell takes.
     pub fn glob(&self, pattern: &str) -> Vec<PathBuf> {
-        let mut paths = vec![PathBuf::from("/")];
+        self.glob_below("/".as_ref(), pattern)
+    }
+
+    /// The same below a directory, whose own name is taken as it is.
+    pub fn glob_below(&self, directory: &Path, pattern: &str) -> Vec<PathBuf> {
+        let mut paths = vec![directory.to_path_buf()];
         for part in pattern.split('/').filter(|part| !part.is_empty()) {
             if !part.contains(['*', '?', '[']) {
                 paths.iter_mut().for_each(|path| path.push(part));

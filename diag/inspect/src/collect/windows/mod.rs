@@ -50,6 +50,11 @@ pub fn read(
 /// Fixes on Windows change the registry and no file, so each entry has its footing from the start.
 pub fn add_footing(_: &Subject, _: &mut Facts, _: &[OsText]) {}
 
+/// Environments have another layout on Windows, and are not searched.
+pub fn files_below(_: &OsText, _: &str) -> Vec<(OsText, OsText)> {
+    Vec::new()
+}
+
 /// Windows has no control groups.
 pub fn shared_room(_: &Subject) -> super::SharedRoom {
     super::SharedRoom::default()

@@ -44,6 +44,11 @@ pub fn check_through_loader(case: &Case<'_>) -> Option<Experiment> {
     if !case.thorough && case.facts.layers.is_empty() && with_devices < 2 {
         return None;
     }
+    // These drivers have been through the same check together, with the system's loader.
+    let mut offering = case.runs().filter(|(_, run)| run.has_devices());
+    if !case.thorough && offering.all(|(driver, _)| case.borrowed.contains(&driver.index)) {
+        return None;
+    }
     let healthy = case.with_role(Role::Registered).filter(|driver| driver.is_healthy());
     let passed: Vec<_> = healthy
         .flat_map(Driver::platforms)

@@ -1,5 +1,6 @@
 //! `diag check`.
 
+mod active_environments;
 mod command_line;
 mod conditions;
 mod drivers;
