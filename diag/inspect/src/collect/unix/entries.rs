@@ -41,7 +41,7 @@ impl<'a> Reader<'a> {
         let mut asker = linker.program.loaders_asker.inherited();
         // The package's module, which links to the loader, has this directory as its `RPATH`.
         if let Some(directory) = loader.and_then(|loader| loader.wheel_vendors.as_ref()) {
-            asker = asker.with_rpath(directory.to_path()).in_program();
+            asker = asker.with_rpath(directory.to_path()).in_program(linker.root);
         }
         if let Some(loader) = loader
             && let Some(hit) = linker.find(&loader.library.label().to_os_string(), &asker)

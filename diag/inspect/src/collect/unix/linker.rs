@@ -77,7 +77,13 @@ pub struct Asker {
 
 impl Asker {
     /// The same, for a file that is a part of the subject's program.
-    pub fn in_program(mut self) -> Self {
+    pub fn in_program(mut self, root: &Root) -> Self {
+        // Reports show these paths, which usually go by way of `$ORIGIN/..`.
+        for directory in self.rpath.iter_mut().chain(self.runpath.iter_mut().flatten()) {
+            if let Ok(real) = root.real(directory) {
+                *directory = real;
+            }
+        }
         self.programs_rpath.splice(..0, std::mem::take(&mut self.rpath));
         self
     }

@@ -30,7 +30,8 @@ impl Program {
             && let Ok(file) = linker.root.open(&path)
             && let Ok(file) = elf::read_program(file)
         {
-            program.executable = linker.asker(&path, &file, &Asker::default()).in_program();
+            program.executable =
+                linker.asker(&path, &file, &Asker::default()).in_program(linker.root);
             program.linked_loader = file.links.needed.into_iter().find(|name| is_loader(name));
         }
 
@@ -45,7 +46,7 @@ impl Program {
             program.loaded.entry(name).or_insert(hit);
         }
         program.loaders_asker = match linking_library {
-            Some(library) if program.linked_loader.is_none() => library.in_program(),
+            Some(library) if program.linked_loader.is_none() => library.in_program(linker.root),
             _ => program.executable.clone(),
         };
         program

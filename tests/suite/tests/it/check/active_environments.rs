@@ -38,7 +38,7 @@ fn condas_programs_miss_the_systems_driver() {
     let metrics = ["picocl_check_ok 0", "picocl_environment_devices{kind=\"conda\""];
     machine.diag(&["--format", "prometheus"]).prints(&metrics);
 
-    assert_eq!(machine.diag(&["fix", "--yes"]).status, 0);
+    assert_eq!(machine.diag(&["fix"]).status, 0);
     assert_eq!(machine.path("conda-vendors").read_dir().unwrap().count(), 0);
     assert_eq!(usable(machine.follow(&finding).check().expect(0, &[])), ["Fake good"]);
 }
@@ -81,13 +81,15 @@ fn a_driver_that_both_reach_is_checked_and_blamed_once() {
 #[ignore = "needs conda's loader"]
 fn an_environment_with_a_driver_of_its_own() {
     let mut machine = in_conda();
-    let outcome = machine.check();
+    let outcome = machine.without(&["libpocl"]).check();
     outcome.expect(1, &["error no-driver", "error no-driver"]).prints(&["pocl-cpu"]);
 
     give_conda(&machine, json!({}));
     let outcome = machine.json(&["--require", "gpu"]);
     outcome.expect(0, &[]).names("no-driver", "/etc/OpenCL/vendors", &["outside the environment"]);
-    machine.without(&["libOpenCL"]).check().expect(0, &[]).finding("no-loader");
+    std::fs::remove_file(machine.path("system/libOpenCL.so.1")).unwrap();
+    std::fs::remove_file(machine.path("system/libOpenCL.so")).unwrap();
+    machine.check().expect(0, &[]).finding("no-loader");
 
     give_conda(&machine, fault("clBuildProgram", "crash"));
     assert_eq!(machine.check().status, 1);
@@ -97,11 +99,21 @@ fn an_environment_with_a_driver_of_its_own() {
 #[ignore = "needs pyopencl's wheels"]
 fn a_wheel_brings_a_loader_and_may_bring_a_driver() {
     let mut machine = Machine::sandboxed();
-    machine.set("VIRTUAL_ENV", real::tool("pyopencl-wheel"));
+    machine.without(&["libpocl"]).set("VIRTUAL_ENV", real::tool("pyopencl-wheel"));
     machine.check().expect(1, &["error no-driver"]);
 
     machine.set("VIRTUAL_ENV", real::tool("pyopencl-wheel-pocl"));
-    assert_eq!(usable(machine.check().expect(0, &[])), ["Portable Computing Language"]);
+    let outcome = machine.check();
+    assert_eq!(outcome.json["environments"][0]["devices"][0]["visible"], true);
+    // That PoCL cannot compile for processors that are newer than its LLVM.
+    let build = "import pyopencl as cl\n\
+        cl.Program(cl.create_some_context(False), 'kernel void k() {}').build()";
+    let mut python = machine.command(real::tool("pyopencl-wheel-pocl/bin/python"));
+    if Outcome::new(python.args(["-c", build])).status == 0 {
+        assert_eq!(usable(outcome.expect(0, &[])), ["Portable Computing Language"]);
+    } else {
+        outcome.expect(1, &["error no-driver", "error build-failed"]).prints(&["newer LLVM"]);
+    }
 
     machine.fake("good", json!({}));
     machine.set("VIRTUAL_ENV", real::tool("pyopencl-wheel"));
