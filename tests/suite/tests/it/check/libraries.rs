@@ -151,6 +151,30 @@ fn a_shadowing_copy_of_a_dependency() {
 
 #[test]
 #[ignore = "needs a C compiler and ocl-icd"]
+fn a_programs_rpath_decides_what_a_driver_gets() {
+    let mut machine = Machine::sandboxed();
+    for (directory, version) in [("env/lib", "PART_1"), ("usr", "PART_2")] {
+        machine.write("versions", format!("{version} {{ part; }};"));
+        let options = ["-Wl,--version-script=versions", "-Wl,-soname,libpart.so"];
+        machine.compile(&format!("{directory}/libpart.so"), "void part(void) {}", &options);
+    }
+    machine.write("env/lib/libOpenCL.so.1", std::fs::read(real::ocl_icd()).unwrap());
+    machine.compile("env/bin/python", "", &["-Wl,--disable-new-dtags,-rpath,$ORIGIN/../lib"]);
+    machine.set("CONDA_PREFIX", machine.installed("env"));
+    machine.set("LD_LIBRARY_PATH", machine.installed("usr"));
+    // With a `RUNPATH`, the driver would inherit no `RPATH`.
+    let options = ["-Lusr", "-lpart", "-Wl,--disable-new-dtags"];
+    register_shim(&machine, "void part(void); void use(void) { part(); }", &options);
+
+    let outcome = machine.check();
+    let texts = ["newer libpart.so than the program brings", "env/lib/libpart.so", "proven"];
+    let finding = outcome.names("dependency-incompatible", "libshim.so", &texts).clone();
+    assert_eq!((outcome.status, outcome.statuses("libshim")), (1, vec!["pass"]));
+    assert_eq!(machine.follow(&finding).check().status, 0);
+}
+
+#[test]
+#[ignore = "needs a C compiler and ocl-icd"]
 fn an_image_is_read_with_its_own_links_and_never_run() {
     let machine = Machine::new();
     let marker = machine.path("ran");
