@@ -7,6 +7,7 @@ use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use picocl_diag_model::job::Selector;
 use picocl_diag_model::report::Verdict;
+use picocl_diag_model::visit::Whom;
 use picocl_diag_rules::RULES;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -65,6 +66,15 @@ pub struct Check {
     /// Also run the deeper tests of the devices and the loader
     #[arg(long, conflicts_with = "root")]
     pub thorough: bool,
+    /// Check as this running process, with its account, variables, limits, mounts and loader
+    #[arg(long, value_name = "N", conflicts_with_all = ["unit", "user", "root", "replay"])]
+    pub pid: Option<u32>,
+    /// Check in a copy of this systemd service, and find the setting that breaks it
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["user", "root", "replay"])]
+    pub unit: Option<String>,
+    /// Check as this account, with its groups and its home
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["root", "replay"])]
+    pub user: Option<String>,
     /// Inspect a mounted image instead of this machine, and run none of it
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
@@ -214,6 +224,14 @@ impl Cli {
             "--anonymous is for `check`, `run`, `info`, `build` and `bench`"
         );
         Ok((command, common))
+    }
+}
+
+impl Check {
+    /// The subject that the options name in place of this shell.
+    pub fn whom(&self) -> Option<Whom> {
+        let process = self.pid.map(Whom::Process);
+        process.or(self.unit.clone().map(Whom::Unit)).or(self.user.clone().map(Whom::Account))
     }
 }
 

@@ -21,6 +21,8 @@ mod sources;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod stack;
 mod text;
+#[cfg(target_os = "linux")]
+mod visit;
 
 #[cfg(unix)]
 pub use files::survive;
@@ -38,7 +40,13 @@ const DIAG_FAILED: u8 = 2;
 
 /// Runs the program with this process's arguments, and returns its exit status.
 pub fn main() -> u8 {
-    let parent = || run(Cli::parse());
+    let parent = || {
+        #[cfg(target_os = "linux")]
+        if picocl_diag_inspect::visit::is_visitor() {
+            return visit::visitor_main().map(|()| true);
+        }
+        run(Cli::parse())
+    };
     #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
     let parent = || stack::with_enough(parent);
     let outcome = if is_child() { child_main().map(|()| true) } else { parent() };

@@ -50,6 +50,8 @@ impl Inspector {
         if evidence.is_live() && evidence.obstacle.is_none() {
             let outcome = first_round::run(&mut evidence, &self.prober);
             keep_obstacle(outcome, &mut evidence)?;
+            #[cfg(target_os = "linux")]
+            crate::holders::add(&mut evidence, self.knowledge);
         }
         evidence.elapsed = self.started.elapsed();
         Ok(evidence)

@@ -15,6 +15,8 @@ mod child;
 mod collect;
 mod environments;
 mod first_round;
+#[cfg(target_os = "linux")]
+pub mod holders;
 mod inspector;
 pub mod jobs;
 #[cfg_attr(unix, path = "os/unix.rs")]
@@ -28,6 +30,8 @@ pub mod source_names;
 mod subject;
 mod tour;
 mod turns;
+#[cfg(target_os = "linux")]
+pub mod visit;
 #[cfg(unix)]
 #[cfg_attr(not(target_os = "linux"), path = "watch/unsupported.rs")]
 mod watch;

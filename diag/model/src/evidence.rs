@@ -5,6 +5,7 @@ use crate::facts::{Entry, Facts, FlawKind, Library, Standing};
 use crate::observation::Observation;
 use crate::report::EnvironmentKind;
 use crate::run::{Platform, Refusal, Run};
+use crate::visit::Visit;
 use crate::{Obstacle, OsText, Subject};
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
@@ -47,6 +48,9 @@ pub struct Evidence {
     /// What the subject's program did, if `diag` ran it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub observation: Option<Observation>,
+    /// How the rest was gathered, if the subject is a process, a unit or an account.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub visit: Option<Visit>,
     /// One more inspection for each loader that an active environment has of its own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub environments: Vec<ActiveEnvironment>,
@@ -254,6 +258,14 @@ impl Driver {
         let has_failed =
             !self.loaded() || run.refusal.is_some() || run.breakdown.is_some() || run.any_failed();
         has_failed && !self.is_idle()
+    }
+
+    /// Whether all that is wrong with it is that other processes hold some of its devices.
+    pub fn is_only_busy(&self) -> bool {
+        let Some(run) = self.run.as_ref().filter(|run| run.breakdown.is_none()) else {
+            return false;
+        };
+        run.any_failed() && run.devices().all(|device| device.is_busy() || !device.failed())
     }
 
     /// Whether `view` lacks some of the devices that it has when loaded alone.

@@ -20,6 +20,7 @@ pub mod subject;
 pub mod text;
 mod validate;
 pub mod variables;
+pub mod visit;
 
 pub use evidence::Evidence;
 pub use finding::Finding;

@@ -36,6 +36,9 @@ pub struct Report {
     /// What the program did, in a report of `diag run`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub program: Option<Program>,
+    /// Whose result this is, if not that of the shell which ran `diag`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<Subject>,
     /// The OpenCL library that programs get.
     pub loader: Option<Loader>,
     /// Every registration, and what was meant as one.
@@ -97,6 +100,19 @@ pub struct Host {
     pub user: String,
     /// Set when an image was inspected, in which case nothing was run.
     pub image: Option<String>,
+}
+
+/// The process, unit or account whose conditions the check ran under.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Subject {
+    /// `process`, `unit` or `account`.
+    pub kind: String,
+    /// Its ID or its name.
+    pub name: String,
+    /// Its conditions that the result does not cover, in words.
+    pub not_taken_on: Vec<String>,
 }
 
 /// The OpenCL library that programs get.
@@ -179,6 +195,9 @@ pub struct Device {
     pub reason: Option<String>,
     /// Whether programs see it through the loader.
     pub visible: bool,
+    /// Whether it was skipped because another process has it to itself.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub busy: bool,
     /// Its platform's name.
     pub platform: String,
     /// `gpu`, `cpu`, `accelerator`, `custom` or `other`.
@@ -262,9 +281,9 @@ impl Verdict {
 }
 
 impl Device {
-    /// Whether a program would find it, and find it working.
+    /// Whether a program would find it, and find it working or in use by another.
     pub fn is_usable(&self) -> bool {
-        self.status == Status::Pass && self.visible
+        (self.status == Status::Pass || self.busy) && self.visible
     }
 }
 

@@ -35,6 +35,9 @@ impl Evidence {
             let own = self.drivers.iter().filter_map(|driver| driver.run.as_ref());
             own.chain(&self.view).chain(self.trials.iter().map(|trial| &trial.run))
         };
+        let tallies = self.visit.iter().flat_map(|visit| {
+            visit.repeats.iter().map(|(_, tally)| tally).chain([&visit.own, &visit.shell])
+        });
         let sizes = [
             ("entries", facts.entries.len(), MOST_ENTRIES),
             ("drivers", self.drivers.len(), MOST_ENTRIES),
@@ -47,6 +50,13 @@ impl Evidence {
                 MOST_OF_A_KIND,
             ),
             ("environments", self.environments.len(), MOST_ENVIRONMENTS),
+            ("repeats", self.visit.as_ref().map_or(0, |it| it.repeats.len()), MOST_OF_A_KIND),
+            (
+                "devices in a tally",
+                tallies.map(|it| it.devices.len()).max().unwrap_or(0),
+                MOST_OF_A_KIND,
+            ),
+            ("remedies", self.visit.as_ref().map_or(0, |it| it.own.remedies.len()), MOST_OF_A_KIND),
             ("trials", self.trials.len(), MOST_RESULTS),
             ("platforms", runs().map(|run| run.platforms.len()).sum(), MOST_RESULTS),
             ("devices", runs().flat_map(Run::devices).count(), MOST_RESULTS),

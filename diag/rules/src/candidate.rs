@@ -14,6 +14,8 @@ use picocl_diag_model::finding::{Certainty, Repair, Severity};
 pub enum Stage {
     /// The check itself was not finished.
     Check,
+    /// A process, a unit or an account lacks what would make it work.
+    Subject,
     /// An entry should not be there at all.
     Leftover,
     /// An entry cannot be read as it was meant.

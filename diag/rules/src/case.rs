@@ -15,7 +15,7 @@ pub struct Case<'e> {
     evidence: &'e Evidence,
     /// The GPUs of known vendors.
     pub gpus: Vec<Gpu<'e>>,
-    /// Whether a device of a driver in use passed.
+    /// Whether a device of a driver in use passed, or is at work for another process.
     pub any_passed: bool,
     /// Whether one of those is a GPU.
     pub any_gpu_passed: bool,
@@ -40,7 +40,8 @@ impl<'e> Case<'e> {
             let most = || evidence.runs().map(|(_, run)| gpu.count_in(run)).max().unwrap_or(0);
             listed.entry(gpu.vendor.name).or_insert_with(most);
         }
-        let passed = || evidence.runs().flat_map(|(_, run)| run.devices()).filter(|it| it.passed());
+        let devices = || evidence.runs().flat_map(|(_, run)| run.devices());
+        let passed = || devices().filter(|it| it.passed() || it.is_busy());
         let is_gpu = |device: &Device| device.kind() == Some(DeviceKind::Gpu);
         let (any_passed, any_gpu_passed) = (passed().next().is_some(), passed().any(is_gpu));
         Self { evidence, gpus, any_passed, any_gpu_passed, listed }

@@ -57,7 +57,7 @@ fn needs_explaining(case: &Case<'_>, driver: &Driver, run: &Run) -> bool {
     if is_explained_by_files || is_no_driver || failed_only_deeper(run) || run.is_cut_short() {
         return false;
     }
-    driver.is_broken()
+    (driver.is_broken() && !driver.is_only_busy())
         || (driver.is_idle() && (run.listing_fault().is_some() || !is_rightly_idle(case, driver)))
 }
 

@@ -21,6 +21,7 @@ mod rules;
 pub mod shell;
 mod symptom;
 mod tour;
+pub mod visit;
 
 pub use resolver::{Judgement, Suppressed};
 pub use rules::{ALL as RULES, Rule};

@@ -10,6 +10,7 @@ use picocl_diag_model::facts::{Defect, Entry};
 use picocl_diag_model::report::*;
 use picocl_diag_model::run::{self, Ending, Outcome, Refusal, Run, TestState};
 use picocl_diag_model::text::printable;
+use picocl_diag_model::visit::{Visit, Whom};
 use picocl_diag_model::{Evidence, OsText};
 use std::time::Duration;
 
@@ -45,6 +46,7 @@ pub fn of(evidence: &Evidence, findings: &[picocl_diag_model::Finding]) -> Repor
         seconds: seconds(evidence.elapsed),
         host: host(evidence),
         program: evidence.observation.as_ref().map(program::of),
+        subject: evidence.visit.as_ref().map(subject),
         loader: loader(evidence),
         registrations: evidence.facts.entries.iter().map(registration).collect(),
         drivers: drivers().map(driver).collect(),
@@ -88,6 +90,16 @@ pub fn finding(evidence: &Evidence, found: &picocl_diag_model::Finding) -> Findi
         fix: [vec![printable(&found.advice)], commands.clone()].concat().join("\n"),
         commands,
     }
+}
+
+fn subject(visit: &Visit) -> Subject {
+    let (kind, name) = match &visit.whom {
+        Whom::Process(id) => ("process", id.to_string()),
+        Whom::Unit(name) => ("unit", printable(name)),
+        Whom::Account(name) => ("account", printable(name)),
+    };
+    let not_taken_on = visit.gaps.iter().map(|gap| printable(gap.to_string())).collect();
+    Subject { kind: kind.into(), name, not_taken_on }
 }
 
 fn seconds(elapsed: Duration) -> f64 {
@@ -143,7 +155,7 @@ fn run_status(run: &Run) -> (Status, Option<String>) {
         (if is_blameless { Status::Skipped } else { Status::Fail }, Some(breakdown.to_string()))
     } else if let Some(Refusal::Open(reason) | Refusal::NotIcd { reason, .. }) = &run.refusal {
         (Status::Fail, Some(reason.clone()))
-    } else if run.any_failed() {
+    } else if run.devices().any(|device| device.failed() && !device.is_busy()) {
         (Status::Fail, None)
     } else if run.any_passed() {
         (Status::Pass, None)
@@ -170,6 +182,7 @@ fn devices(evidence: &Evidence, driver: &evidence::Driver) -> Vec<Device> {
                 status,
                 reason: reason.map(printable),
                 visible: index < listed,
+                busy: device.is_busy(),
                 tests: device.tests.iter().map(test).collect(),
                 kernel_ns,
                 ..described(platform, device)
@@ -204,6 +217,7 @@ fn device_status(run: &Run, device: &run::Device) -> (Status, Option<String>) {
         Outcome::NotRun => (Status::Skipped, "the driver broke down before its turn".into()),
         Outcome::NoCompiler => (Status::Skipped, "it has no compiler".into()),
         Outcome::Interrupted => (Status::Fail, "the driver broke down".into()),
+        _ if device.is_busy() => (Status::Skipped, "another process holds it".into()),
         Outcome::Failed { error, .. } => (Status::Fail, error.message.clone()),
         Outcome::Wrong { first, .. } => (Status::Fail, first.clone()),
     };

@@ -10,12 +10,16 @@ use picocl_diag_model::experiment::Change;
 use picocl_diag_model::facts::Binding;
 use picocl_diag_model::finding::{Certainty, Severity};
 use picocl_diag_model::variables::*;
+use picocl_diag_model::visit::Whom;
 use picocl_diag_model::{Evidence, OsText};
 use picocl_diag_rules::knowledge::KNOWLEDGE;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::HashSet;
 use strings::Kind;
+
+/// What stands in for the name of a visited unit, which may be a product's or a person's.
+const ANONYMOUS_UNIT: &str = "unit1.service";
 
 /// The evidence without those names. It gives the same findings as the original.
 pub fn evidence(original: &Evidence) -> Result<Evidence> {
@@ -97,6 +101,16 @@ impl Anonymiser {
         for environment in &mut evidence.environments {
             environment.evidence.subject.account.name = evidence.subject.account.name.clone();
             environment.evidence.facts.host.name = evidence.facts.host.name.clone();
+        }
+        if let Some(visit) = &mut evidence.visit {
+            match &mut visit.whom {
+                Whom::Account(name) => name.clone_from(&evidence.subject.account.name),
+                Whom::Unit(name) => *name = ANONYMOUS_UNIT.into(),
+                Whom::Process(_) => {}
+            }
+            if let Some(service) = &mut evidence.facts.surroundings.service {
+                service.unit = Some(ANONYMOUS_UNIT.into());
+            }
         }
         Ok(evidence)
     }

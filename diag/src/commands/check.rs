@@ -21,11 +21,21 @@ pub enum Stdout {
     Taken,
 }
 
-/// Checks this machine, or an image.
+/// Checks this machine for this shell or another subject, or checks an image.
 pub fn run(subject: &Subject, options: &Check, common: &Common) -> Result<bool> {
-    let inspector = diagnosis::inspector(subject, common.timeout);
-    let mut evidence = diagnosis::gather(&inspector, options.root.as_deref(), options.thorough)?;
-    diagnosis::add_environments(subject, &mut evidence, common.timeout)?;
+    let evidence = match options.whom() {
+        #[cfg(target_os = "linux")]
+        Some(whom) => crate::visit::gather(&whom, subject, common.timeout, options.thorough)?,
+        #[cfg(not(target_os = "linux"))]
+        Some(_) => anyhow::bail!("--pid, --unit and --user work only on Linux"),
+        None => {
+            let inspector = diagnosis::inspector(subject, common.timeout);
+            let mut evidence =
+                diagnosis::gather(&inspector, options.root.as_deref(), options.thorough)?;
+            diagnosis::add_environments(subject, &mut evidence, common.timeout)?;
+            evidence
+        }
+    };
     for inspected in evidence.environments.iter().map(|it| &it.evidence).chain([&evidence]) {
         spare_inputs(options, &installed_files(&inspected.facts))?;
     }

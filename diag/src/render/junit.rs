@@ -1,7 +1,7 @@
 //! The report as JUnit XML: a case for each device, error and warning.
 
 use picocl_diag_model::finding::Severity;
-use picocl_diag_model::report::{Device, Finding, Report, Status};
+use picocl_diag_model::report::{Device, Finding, Report, Status, Subject};
 use quick_xml::escape::escape;
 
 struct Case {
@@ -60,14 +60,24 @@ pub fn report(report: &Report, denies_warnings: bool) -> String {
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n\
          <testsuite name=\"opencl\" hostname=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"{}\">\n\
-         {}</testsuite>\n</testsuites>\n",
+         {}{}</testsuite>\n</testsuites>\n",
         escape(&report.host.name),
         cases.len(),
         count(Status::Fail),
         count(Status::Skipped),
         report.seconds,
+        report.subject.as_ref().map(properties).unwrap_or_default(),
         cases.iter().map(Case::xml).collect::<String>(),
     )
+}
+
+/// Whose result this is, and what it does not cover.
+fn properties(subject: &Subject) -> String {
+    let property = |name: &str, value: &str| {
+        format!("    <property name=\"{}\" value=\"{}\"/>\n", escape(name), escape(value))
+    };
+    let gaps: String = subject.not_taken_on.iter().map(|it| property("not_taken_on", it)).collect();
+    format!("  <properties>\n{}{gaps}  </properties>\n", property(&subject.kind, &subject.name))
 }
 
 impl Case {

@@ -5,7 +5,10 @@ use picocl_diag_model::report::{Report, Verdict};
 use std::collections::BTreeMap;
 
 pub fn report(report: &Report) -> String {
-    let single = |value: f64| [(String::new(), value)];
+    // The collector refuses a series that is in two files, so each subject's have its name.
+    let whose = report.subject.as_ref().map(|subject| (&*subject.kind, &*subject.name));
+    let labels = |pairs: &[(&str, &str)]| labels(&[whose.as_slice(), pairs].concat());
+    let single = |value: f64| [(labels(&[]), value)];
     let flag = |holds: bool| f64::from(u8::from(holds));
     let program = report.program.as_ref();
     // A device that was not checked is not known to be at fault.
@@ -32,7 +35,7 @@ pub fn report(report: &Report) -> String {
         let labels = labels(&[("code", &finding.code), ("severity", finding.severity.name())]);
         *codes.entry(labels).or_default() += 1.0;
     }
-    [
+    let mut text = [
         gauge(
             "check_ok",
             "1 if the check found no error.",
@@ -46,7 +49,12 @@ pub fn report(report: &Report) -> String {
         succeeded.unwrap_or_default(),
         environments(report),
     ]
-    .concat()
+    .concat();
+    if let Some(subject) = &report.subject {
+        let gaps = subject.not_taken_on.iter().map(|gap| (labels(&[("condition", gap)]), 1.0));
+        text += &gauge("not_taken_on", "1 for each condition that the check did not cover.", gaps);
+    }
+    text
 }
 
 fn environments(report: &Report) -> String {
@@ -72,6 +80,9 @@ fn gauge(name: &str, help: &str, samples: impl IntoIterator<Item = (String, f64)
 
 /// A report's text is printable, so JSON's escapes here are the two that Prometheus shares.
 fn labels(pairs: &[(&str, &str)]) -> String {
+    if pairs.is_empty() {
+        return String::new();
+    }
     let pairs: Vec<_> = pairs
         .iter()
         .map(|(name, value)| format!("{name}={}", serde_json::Value::from(*value)))

@@ -2,7 +2,9 @@
 
 use super::style::{self, ACCENT, BAD, DOUBTFUL, FAINT, GOOD, STRONG, mark, paint};
 use picocl_diag_model::finding::{Certainty, Severity};
-use picocl_diag_model::report::{Device, Driver, Finding, Loader, Report, Status, Test, Verdict};
+use picocl_diag_model::report::{
+    Device, Driver, Finding, Loader, Report, Status, Subject, Test, Verdict,
+};
 use picocl_diag_model::text::{counted, duration};
 use std::collections::HashMap;
 
@@ -12,7 +14,7 @@ pub fn report(report: &Report) -> String {
             format!("{}\n{}\n", super::program::lines(program), loader(report.loader.as_ref()))
         }
         Some(program) => super::program::lines(program),
-        None => loader(report.loader.as_ref()) + "\n",
+        None => subject(report) + &loader(report.loader.as_ref()) + "\n",
     };
     text += &drivers(&report.drivers, &report.devices);
     if !report.environments.is_empty() {
@@ -25,6 +27,11 @@ pub fn report(report: &Report) -> String {
         text += &drivers(&environment.drivers, &environment.devices);
     }
     format!("{text}\n{}{}\n", findings(&report.findings), verdict(report))
+}
+
+fn subject(report: &Report) -> String {
+    let Some(Subject { kind, name, .. }) = &report.subject else { return String::new() };
+    format!("{} {kind} {name}, as {}\n", paint(STRONG, "Subject"), report.host.user)
 }
 
 fn drivers(drivers: &[Driver], all_devices: &[Device]) -> String {

@@ -13,7 +13,7 @@ use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 /// Makes an access check count our capabilities, as opening the file would. Android cannot.
 #[cfg(not(target_os = "android"))]
@@ -35,6 +35,8 @@ pub const RESOURCES: [(Resource, Rlimit); 8] = [
     (Resource::Tasks, Rlimit::Nproc),
     (Resource::ProcessorTime, Rlimit::Cpu),
 ];
+
+static OWN_FILE: OnceLock<io::Result<File>> = OnceLock::new();
 
 /// The bytes as a name or a path.
 pub fn os_string(bytes: &[u8]) -> OsString {
@@ -91,12 +93,17 @@ pub fn own_path() -> io::Result<PathBuf> {
 
 /// `diag`'s own file, which stays the same when an upgrade replaces it on disk.
 pub fn own_file() -> io::Result<&'static File> {
-    static FILE: LazyLock<io::Result<File>> =
-        LazyLock::new(|| File::open("/proc/self/exe").or_else(|_| File::open(own_path()?)));
-    FILE.as_ref().map_err(|error| match error.raw_os_error() {
+    let open = || File::open("/proc/self/exe").or_else(|_| File::open(own_path()?));
+    OWN_FILE.get_or_init(open).as_ref().map_err(|error| match error.raw_os_error() {
         Some(number) => io::Error::from_raw_os_error(number),
         None => error.kind().into(),
     })
+}
+
+/// Takes this as `diag`'s own file, in a process that has no path to it.
+#[cfg(target_os = "linux")]
+pub fn adopt_own_file(file: File) {
+    OWN_FILE.get_or_init(|| Ok(file));
 }
 
 /// Names how a process ended.

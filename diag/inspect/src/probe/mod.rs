@@ -6,7 +6,7 @@
 mod deadline;
 mod environment;
 #[cfg(unix)]
-mod limits;
+pub mod limits;
 #[cfg(unix)]
 pub mod obstacles;
 mod output;

@@ -1,7 +1,10 @@
 //! A device as a child saw it, and how its reference check went.
 
-use super::{Answer, Built, CallError, Test};
+use super::{Answer, Built, CallError, DEVICE_NOT_AVAILABLE, Test};
 use serde::{Deserialize, Serialize};
+
+/// `CL_INVALID_DEVICE`, which some drivers give for a device that is in exclusive use.
+const INVALID_DEVICE: i32 = -33;
 
 /// A device, and the results of the work that was done on it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,6 +38,9 @@ pub struct Device {
     pub answers: Vec<Answer>,
     /// What came of building a user's program.
     pub built: Option<Built>,
+    /// The IDs of the other processes that have it open, if it refused a context.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub holders: Vec<u32>,
 }
 
 /// A type of device. Its number is its bit in `CL_DEVICE_TYPE`.
@@ -116,6 +122,13 @@ impl Device {
     /// Whether it passed, or has no compiler and so may well be running binaries.
     pub fn works(&self) -> bool {
         self.passed() || matches!(self.outcome, Outcome::NoCompiler)
+    }
+
+    /// Whether it refused a context only because another process has it to itself.
+    pub fn is_busy(&self) -> bool {
+        let Outcome::Failed { error, .. } = &self.outcome else { return false };
+        let is_unavailable = matches!(error.status, Some(DEVICE_NOT_AVAILABLE | INVALID_DEVICE));
+        is_unavailable && !self.holders.is_empty()
     }
 
     /// Whether this type is among those that it claims.

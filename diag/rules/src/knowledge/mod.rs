@@ -3,6 +3,7 @@
 pub mod libraries;
 pub mod limits;
 pub mod packages;
+pub mod sandbox;
 pub mod signatures;
 pub mod statuses;
 pub mod system;

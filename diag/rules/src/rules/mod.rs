@@ -7,6 +7,7 @@ pub mod loader;
 mod program;
 pub mod registration;
 mod spares;
+mod subject;
 mod surroundings;
 pub mod unexplained_failure;
 
@@ -51,6 +52,7 @@ pub const ALL: &[Rule] = &[
     driver::check_incomplete::RULE,
     driver::companion_missing::RULE,
     driver::context_failed::RULE,
+    driver::device_busy::RULE,
     driver::devices_disabled::RULE,
     driver::driver_crash::RULE,
     driver::driver_hang::RULE,
@@ -95,6 +97,9 @@ pub const ALL: &[Rule] = &[
     registration::leftover_test_entry::RULE,
     registration::no_driver::RULE,
     registration::unregistered_driver::RULE,
+    subject::conditions_not_taken::RULE,
+    subject::subject_differs::RULE,
+    subject::unit_setting::RULE,
     surroundings::env_breaks_driver::RULE,
     surroundings::file_unreachable::RULE,
     surroundings::resource_limit::RULE,

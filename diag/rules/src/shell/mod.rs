@@ -7,11 +7,13 @@ mod windows;
 
 pub use posix::quoted;
 pub use seccomp::new_profile;
+pub(crate) use systemd::settings as unit_settings;
 
 use crate::knowledge::packages;
 use picocl_diag_model::Evidence;
 use picocl_diag_model::action::Action;
 use picocl_diag_model::facts::{Family, Source};
+use picocl_diag_model::text::printable;
 
 /// The commands that take these steps. A step that cannot be written safely gets none.
 pub fn commands(actions: &[Action], evidence: &Evidence) -> Vec<String> {
@@ -21,7 +23,7 @@ pub fn commands(actions: &[Action], evidence: &Evidence) -> Vec<String> {
     // Images are built without the lists of packages, and a container starts from an image.
     if evidence.facts.surroundings.container.is_some() || evidence.facts.host.image.is_some() {
         let refresh = packages::refresh_before(actions, &evidence.facts.host);
-        commands.extend(refresh.and_then(|refresh| posix::command(&refresh, evidence)));
+        commands.extend(refresh.and_then(|refresh| for_caller(&refresh, evidence)));
     }
     for action in actions {
         let action = match action.takes_away() {
@@ -40,7 +42,7 @@ pub fn commands(actions: &[Action], evidence: &Evidence) -> Vec<String> {
         unit_settings.extend(settings.into_iter().flatten());
         match evidence.facts.host.family {
             _ if is_for_drop_in => {}
-            Family::Unix => commands.extend(posix::command(action, evidence)),
+            Family::Unix => commands.extend(for_caller(action, evidence)),
             Family::Windows => commands.extend(windows::command(action)),
         }
     }
@@ -54,8 +56,32 @@ pub fn commands(actions: &[Action], evidence: &Evidence) -> Vec<String> {
     commands
 }
 
+/// The command for a step, as a comment if the caller's shell is the wrong place for it. Pasted
+/// there, one that is meant for a container would change its host.
+fn for_caller(action: &Action, evidence: &Evidence) -> Option<String> {
+    let command = posix::command(action, evidence)?;
+    let Some(visit) = evidence.visit.as_ref().filter(|_| evidence.is_live()) else {
+        return Some(command);
+    };
+    let account = &evidence.subject.account;
+    let is_another = visit.is_caller_privileged != account.is_privileged;
+    Some(match action {
+        Action::AllowInProfile(_) => command,
+        _ if visit.has_own_files => format!("# Inside its container or root: {command}"),
+        Action::AsUser(_)
+        | Action::Set(..)
+        | Action::SetToNewDirectory(..)
+        | Action::SetLimit(..)
+            if is_another =>
+        {
+            format!("# As {}: {command}", printable(&account.name))
+        }
+        _ => command,
+    })
+}
+
 /// Whether a shell takes this as a variable's name, and as nothing more.
-fn is_variable_name(name: &str) -> bool {
+pub(crate) fn is_variable_name(name: &str) -> bool {
     name.starts_with(|first: char| !first.is_ascii_digit())
         && name.chars().all(|character| character.is_ascii_alphanumeric() || character == '_')
 }

@@ -8,7 +8,11 @@ use picocl_diag_model::{Evidence, OsText};
 
 /// What goes before a command that needs root.
 pub fn sudo(evidence: &Evidence) -> &'static str {
-    if evidence.subject.account.is_privileged { "" } else { "sudo " }
+    let is_privileged = match &evidence.visit {
+        Some(visit) => visit.is_caller_privileged,
+        None => evidence.subject.account.is_privileged,
+    };
+    if is_privileged { "" } else { "sudo " }
 }
 
 pub fn command(action: &Action, evidence: &Evidence) -> Option<String> {

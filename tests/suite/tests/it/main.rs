@@ -17,4 +17,5 @@ mod info;
 mod library;
 mod output;
 mod run;
+mod subjects;
 mod system;

@@ -48,7 +48,10 @@ impl Root {
             let real =
                 root.real(image).with_context(|| format!("cannot open {}", image.display()))?;
             ensure!(real.is_dir(), "{} is not a directory", image.display());
-            root.image = Some(real);
+            // The link to a process's root leads there, although its text names ours.
+            let inode = |path: &Path| path.metadata().map(|it| (it.dev(), it.ino())).ok();
+            let given = root.absolute(image);
+            root.image = Some(if inode(&given) == inode(&real) { real } else { given });
         }
         Ok(root)
     }

@@ -6,6 +6,7 @@ pub mod cache_unusable;
 pub mod check_incomplete;
 pub mod companion_missing;
 pub mod context_failed;
+pub mod device_busy;
 pub mod devices_disabled;
 pub mod driver_crash;
 pub mod driver_hang;

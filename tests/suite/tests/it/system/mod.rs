@@ -4,6 +4,8 @@ mod containers;
 mod late_libraries;
 mod packages;
 mod services;
+mod timer;
+mod units;
 
 use picocl_tests::system::{FAKE_DRIVER, System};
 
