@@ -43,6 +43,8 @@ pub struct Process {
     /// The platforms that it was given, each with all its devices. `chosen` marks a device on which
     /// it made a context.
     pub platforms: Vec<Platform>,
+    /// The places among them of those that it never asked for devices, whose devices are not known.
+    pub unasked_platforms: Vec<usize>,
     /// How many calls it made.
     pub calls: u64,
     /// How many kernels it launched.

@@ -91,6 +91,7 @@ fn the_packaged_crates_install() {
         "picocl-ffi",
         "picocl",
         "picocl-diag-model",
+        "picocl-diag-observer",
         "picocl-diag-inspect",
         "picocl-diag-rules",
         "picocl-diag",

@@ -1,11 +1,16 @@
 //! Recording what a program does with OpenCL, in all of its processes.
 
-mod unsupported;
+#[cfg_attr(target_os = "linux", path = "linux/mod.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "unsupported.rs")]
+mod system;
 
-pub use unsupported::Recording;
+pub use system::Recording;
 
 use picocl_diag_model::Subject;
 use picocl_diag_model::observation::Process;
+
+/// Why there is no observer for this system.
+const UNSUPPORTED: &str = "calls can be observed only on Linux with glibc, on x86-64 or Arm";
 
 /// What a program's processes did.
 #[derive(Debug, Default)]

@@ -1,6 +1,6 @@
 //! Stands in for the recording on systems that have no observer.
 
-use super::Recorded;
+use super::{Recorded, UNSUPPORTED};
 use picocl_diag_model::Subject;
 use std::ffi::OsString;
 
@@ -10,7 +10,7 @@ pub enum Recording {}
 impl Recording {
     /// Says why nothing can be observed.
     pub fn new(_subject: &Subject) -> Result<Self, String> {
-        Err("calls can be observed only on Linux with glibc, on x86-64 or Arm".into())
+        Err(UNSUPPORTED.into())
     }
 
     /// The variables to set for the program.

@@ -1,0 +1,133 @@
+//! The thunks, and all else that is made from the function table.
+
+#![allow(non_snake_case, non_upper_case_globals, reason = "these are the specification's names")]
+
+use super::builds;
+use super::calls::{Call, Visit};
+use super::loaders::{Loader, MOST_LOADERS};
+use crate::record::FUNCTIONS;
+
+/// What a function returns.
+trait Returned: Copy {
+    fn word(self) -> usize {
+        0
+    }
+
+    fn status(self) -> i32 {
+        0
+    }
+}
+
+impl Returned for () {}
+
+impl Returned for i32 {
+    fn status(self) -> i32 {
+        self
+    }
+}
+
+impl Returned for usize {
+    fn word(self) -> usize {
+        self
+    }
+}
+
+macro_rules! table {
+    ($($index:literal $name:ident($($arg:ident: $ty:ty),*) -> [$ret:ty]
+        $(status($status:ident))? $(callback($callback:ident))?;)*) => {
+        /// Each function's place.
+        #[allow(dead_code)]
+        pub mod function {
+            $(pub const $name: usize = $index;)*
+        }
+
+        const _: () = assert!([$($index),*].len() <= FUNCTIONS);
+
+        pub fn names() -> impl Iterator<Item = &'static [u8]> {
+            concat!($(stringify!($name), " "),*).as_bytes().trim_ascii_end().split(|&c| c == b' ')
+        }
+
+        /// The names of a function's arguments, each followed by a space.
+        fn argument_names(function: usize) -> &'static str {
+            match function {
+                $($index => concat!($(stringify!($arg), " "),*),)*
+                _ => "",
+            }
+        }
+
+        #[allow(dead_code, clippy::too_many_arguments)]
+        impl Loader {$(
+            /// Calls the loader's own function, if it has it.
+            ///
+            /// # Safety
+            /// The arguments must be as OpenCL asks.
+            pub unsafe fn $name(self, $($arg: $ty),*) -> Option<$ret> {
+                // SAFETY: the address must be 0 or this function's, and was found by its name.
+                unsafe {
+                    let real: Option<unsafe extern "C" fn($($ty),*) -> $ret> =
+                        core::mem::transmute(self.real($index));
+                    Some(real?($($arg),*))
+                }
+            }
+        )*}
+
+        $(
+            #[allow(unused_mut, unused_variables, clippy::too_many_arguments)]
+            unsafe extern "C" fn $name<const LOADER: usize>($(mut $arg: $ty),*) -> $ret {
+                let loader = Loader(LOADER);
+                // SAFETY: the address must be this function's. No symbol leads here until it is.
+                let real: unsafe extern "C" fn($($ty),*) -> $ret =
+                    unsafe { core::mem::transmute(loader.real($index)) };
+                let mut own_status = 0_i32;
+                let Some(visit) = Visit::begin($index, &raw mut own_status as usize) else {
+                    // SAFETY: the arguments are the program's own.
+                    return unsafe { real($($arg),*) };
+                };
+                $(if $status == 0 {
+                    $status = &raw mut own_status as usize;
+                })?
+                $($callback = builds::wrap(loader, $index, $callback);)?
+                // SAFETY: the arguments are the program's own, or stand in for them.
+                let result = unsafe { real($($arg),*) };
+                let status = result.status();
+                // A driver may leave the status alone when it succeeds.
+                $(let status = if result == 0 || $index == function::clLinkProgram {
+                    // SAFETY: it must point to a status, as the driver has just relied on.
+                    unsafe { ($status as *const i32).read_unaligned() }
+                } else {
+                    0
+                };)?
+                if status == 0 && !Call::is_notable($index) {
+                    visit.succeed($index);
+                } else {
+                    let arguments = &[$($arg as u64),*];
+                    let result = result.word();
+                    visit.review(&Call { loader, function: $index, arguments, result, status });
+                }
+                result
+            }
+        )*
+
+        fn thunk_of<const LOADER: usize>(function: usize) -> usize {
+            match function {
+                $($index => $name::<LOADER> as *const () as usize,)*
+                _ => 0,
+            }
+        }
+    };
+}
+
+include!(env!("PICOCL_TABLE"));
+
+/// The address that stands in for a loader's function.
+pub fn thunk(loader: Loader, function: usize) -> usize {
+    let sets: [fn(usize) -> usize; MOST_LOADERS] =
+        [thunk_of::<0>, thunk_of::<1>, thunk_of::<2>, thunk_of::<3>];
+    sets.get(loader.0).map_or(0, |set| set(function))
+}
+
+/// The place among a function's arguments of the one with this name.
+pub fn argument_place(function: usize, name: &str) -> Option<usize> {
+    let mut names = argument_names(function).as_bytes().split(|&c| c == b' ');
+    names.position(|known| known == name.as_bytes())
+}
