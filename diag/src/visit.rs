@@ -11,7 +11,7 @@ use picocl_diag_rules::visit as rules;
 use std::time::{Duration, Instant};
 
 /// The most repeats of one visit. Finding two guilty settings among fifty takes about thirty.
-const MOST_REPEATS: usize = 80;
+const MOST_REPEATS: usize = 120;
 
 /// Does the work of a visitor: checks its own process, and sends the evidence.
 pub fn visitor_main() -> Result<()> {
@@ -53,14 +53,20 @@ pub fn gather(
         own: rules::tally(&evidence),
         shell: Tally::default(),
         differences: Vec::new(),
+        is_narrowed: false,
         repeats: Vec::new(),
     };
     if evidence.is_live() {
-        // This comes second, because a driver that root loads may create the nodes that were missing.
-        let shell = diagnosis::inspector(caller, timeout).inspect(None, false)?;
-        visit.shell.devices = rules::tally(&shell).devices;
         visit.differences = destination.differences(&evidence.subject, caller, &KNOWLEDGE);
         search(&destination, &mut visit);
+        // The shell comes last, and only if it is needed. A driver that root loads may create the
+        // nodes that were missing, or files that the subject cannot replace.
+        if !rules::has_cause(&visit) {
+            let shell = diagnosis::inspector(caller, timeout).inspect(None, false)?;
+            visit.shell.devices = rules::tally(&shell).devices;
+            search(&destination, &mut visit);
+        }
+        rules::forget_bystanders(&mut visit);
     }
     evidence.visit = Some(visit);
     evidence.elapsed = started.elapsed();
@@ -84,7 +90,6 @@ fn search(destination: &Destination, visit: &mut Visit) {
         tally.causes.clear();
         visit.repeats.push((repeat, tally));
     }
-    rules::forget_bystanders(visit);
 }
 
 /// Reads a visitor's reply as warily as a saved file.

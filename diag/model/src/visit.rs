@@ -18,10 +18,13 @@ pub struct Visit {
     pub gaps: Vec<Gap>,
     /// What works for the subject as it is.
     pub own: Tally,
-    /// What works in the caller's shell.
+    /// What works in the caller's shell. It is not tried once a cause has been proven without it.
     pub shell: Tally,
     /// The alterations that would each undo one way in which the subject differs from that shell.
     pub differences: Vec<Alteration>,
+    /// Whether only those differences are left that the repeats proved to matter.
+    #[serde(default)]
+    pub is_narrowed: bool,
     /// The repeats that the rules asked for, each with what worked in it.
     pub repeats: Vec<(Repeat, Tally)>,
 }

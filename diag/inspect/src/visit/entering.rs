@@ -72,9 +72,11 @@ pub fn visit(identity: &Identity, process: Option<&Process>, errand: &Errand) ->
     };
     drop(printing);
     let evidence = reply::receive(pipe, errand.patience());
-    // The usher leads the visitor's group, and is left to reap it: a container's first process
-    // may never do so.
-    let _ = nix::sys::signal::kill(child, nix::sys::signal::SIGTERM);
+    // The usher is left to reap the visitor, which a container's first process may never do. The
+    // subject's account may have stopped it.
+    for signal in [nix::sys::signal::SIGTERM, nix::sys::signal::SIGCONT] {
+        let _ = nix::sys::signal::kill(child, signal);
+    }
     let _ = nix::sys::wait::waitpid(child, None);
     evidence
 }

@@ -15,10 +15,16 @@ pub fn next_repeat(visit: &Visit) -> Option<Repeat> {
     search::cause(visit).err()
 }
 
+/// Whether the repeats so far prove why the subject falls short.
+pub fn has_cause(visit: &Visit) -> bool {
+    matches!(search::cause(visit), Ok(Some(_)))
+}
+
 /// Drops the differences that turned out not to matter. They tell of the caller's shell.
 pub fn forget_bystanders(visit: &mut Visit) {
     let guilty = search::cause(visit).ok().flatten().map(|it| it.guilty).unwrap_or_default();
     let mut bystanders = std::mem::replace(&mut visit.differences, guilty);
+    visit.is_narrowed = true;
     bystanders.retain(|difference| !visit.differences.contains(difference));
     visit
         .repeats

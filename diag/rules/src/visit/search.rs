@@ -50,7 +50,8 @@ pub fn cause(visit: &Visit) -> Step<Option<Cause<'_>>> {
             continue;
         }
         let search = Search { visit, goal };
-        let guilty = search.fewest(&[], suspects)?;
+        let guilty =
+            if visit.is_narrowed { suspects.clone() } else { search.fewest(&[], suspects)? };
         if guilty.len() > MOST_GUILTY {
             return Ok(None);
         }

@@ -108,6 +108,19 @@ fn a_limit_of_the_process_is_named() {
 }
 
 #[test]
+fn three_differences_that_matter_only_together_are_all_named() {
+    let mut machine = open_machine();
+    install_unknown_driver(&machine, r#"getenv("V1") && getenv("V4") && getenv("V7")"#);
+    let mut launcher = String::from("env");
+    for name in (0..9).map(|number| format!("V{number}")) {
+        machine.set(&name, "1");
+        launcher += &format!(" -u {name}");
+    }
+    let finding = check_process(&machine, &launcher).only(1, "error subject-differs", "", &[]);
+    assert_eq!(finding["subject"], "V1, V4, V7");
+}
+
+#[test]
 fn the_subjects_code_gets_nothing_of_the_callers_as_root() {
     let mut machine = open_machine();
     // The script leaves descriptor 8 open in the caller.

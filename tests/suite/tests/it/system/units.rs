@@ -144,7 +144,7 @@ SystemCallFilter=~@privileged \\\n  @resources\nEnvironmentFile=/etc/hard.env\nW
 
 #[test]
 #[ignore = "needs the emulated machine"]
-fn a_hardened_unit_is_copied_whole_and_two_guilty_settings_are_both_found() {
+fn a_hardened_unit_is_copied_whole_and_all_its_guilty_settings_are_found() {
     let guest = Guest::take_turn();
     let is_set = r#"getenv("ACME_MODE") && !strcmp(getenv("ACME_MODE"), "a b")"#;
     install_unknown_driver(&guest, is_set);
