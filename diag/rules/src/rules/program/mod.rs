@@ -92,7 +92,7 @@ fn kinds_in_words(kinds: u64) -> String {
 fn why_no_gpu(case: &Case<'_>) -> String {
     match case.gpus.iter().find(|&&gpu| !case.is_unused(gpu)).or(case.gpus.first()) {
         None if case.is_in_container() => "this container has no GPU".into(),
-        None => "this machine has no GPU that diag can see".into(),
+        None => "this machine has no GPU".into(),
         Some(&gpu) if case.is_unused(gpu) => format!("the {gpu} is kept from it"),
         Some(gpu) => format!("no driver offers it the {gpu}"),
     }

@@ -61,11 +61,18 @@ fn fallback(case: &Case<'_>, scene: &Scene<'_>) -> Option<(String, &'static str)
             return None;
         }
         let message = format!(
-            "the program got no GPU, because {}, and used the CPU device {}",
-            why_no_gpu(case),
-            device.name
+            "the program used the CPU device {}, because {}",
+            device.name,
+            why_no_gpu(case)
         );
-        (message, OTHER_FINDINGS)
+        (
+            message,
+            if case.gpus.is_empty() {
+                "Nothing, unless it should have one."
+            } else {
+                OTHER_FINDINGS
+            },
+        )
     } else {
         let (offer, why) = (scene.offer(), why_no_gpu(case));
         (

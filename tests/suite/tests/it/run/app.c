@@ -40,7 +40,7 @@ int main(int count, char **arguments) {
 
     const char *statement = is("bad-kernel") ? "c[i] = missing(a[i]); /* TRADE_SECRET */"
                             : is("stray")    ? "c[i + ((size_t)1 << 40)] = a[i];"
-                            : is("spin")     ? "while (*(volatile global float *)a == 0) c[i]++;"
+                            : is("spin")     ? "while (*(volatile global float *)a == 0) continue;"
                                              : "c[i] = a[i] * b[i];";
     const char *source[] = {"kernel void multiply(global float *a, global float *b, global float *c)"
                             "{ size_t i = get_global_id(0);\n", statement, "\n}"};

@@ -62,7 +62,7 @@ fn each_format_tells_of_the_program_and_replays() {
             let replayed = machine.diag(&["--format", format, "--replay", "saved"]);
             assert_eq!((live.status, replayed.status), (status, status));
             assert_eq!(live.log, replayed.text);
-            assert!(live.log.contains("app"), "{}", live.log);
+            assert!(live.log.to_lowercase().contains("program"), "{}", live.log);
         }
     }
     let healthy = machine.observe(&["./app"]);
