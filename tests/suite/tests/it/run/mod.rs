@@ -2,6 +2,7 @@
 
 mod causes;
 mod manners;
+mod real_programs;
 
 use picocl_tests::{Machine, Value, real, run};
 use std::process::Command;
