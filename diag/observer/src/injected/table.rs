@@ -90,8 +90,11 @@ macro_rules! table {
                 // SAFETY: the arguments are the program's own, or stand in for them.
                 let result = unsafe { real($($arg),*) };
                 let status = result.status();
-                // A driver may leave the status alone when it succeeds.
-                $(let status = if result == 0 || $index == function::clLinkProgram {
+                // A driver may leave the status alone when it succeeds. These two functions
+                // may give a handle although they fail.
+                $(let status = if result == 0
+                    || matches!($index, function::clLinkProgram | function::clCreateContextFromType)
+                {
                     // SAFETY: it must point to a status, as the driver has just relied on.
                     unsafe { ($status as *const i32).read_unaligned() }
                 } else {
