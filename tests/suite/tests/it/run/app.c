@@ -31,6 +31,7 @@ int main(int count, char **arguments) {
     words = arguments + 1;
     if (getenv("APP_PLUGIN")) dlopen(getenv("APP_PLUGIN"), RTLD_NOW | RTLD_GLOBAL);
     if (is("redirect")) setenv("OCL_ICD_VENDORS", "/nowhere/", 1);
+    if (is("by-type")) MUST(clCreateContextFromType(NULL, CL_DEVICE_TYPE_GPU, NULL, NULL, &status));
     cl_device_id device = first_device(CL_DEVICE_TYPE_GPU);
     if (!device && !is("need-gpu")) device = first_device(CL_DEVICE_TYPE_ALL);
     if (!device) return 1;

@@ -78,6 +78,7 @@ fn what_it_asks_for_in_vain_is_named() {
         "app",
         &["asks for a GPU", "has no GPU"],
     );
+    machine.observe(&["./app", "by-type"]).only(1, failed, "app", &["asks for a GPU"]);
     machine.observe(&["./app", "odd-group"]).only(
         1,
         failed,

@@ -99,7 +99,15 @@ impl Recording {
             self.keep(&file, Some((first, now)));
         }
         self.kept.sort_by_key(|kept| kept.began);
-        // A process that turned into another program has a record for each.
+        // A process that turned into another program has a record for each. One that was started
+        // again before it made any call has nothing to tell.
+        self.kept.dedup_by(|later, earlier| {
+            let is_superseded = later.id == earlier.id && earlier.process.calls == 0;
+            if is_superseded {
+                std::mem::swap(later, earlier);
+            }
+            is_superseded
+        });
         if let Some(last) = self.kept.iter_mut().rfind(|kept| kept.id == first) {
             last.process.is_first = true;
             if last.process.state == State::Running {
