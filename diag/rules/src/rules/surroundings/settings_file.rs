@@ -16,14 +16,14 @@ const MOST_ALONE: usize = 8;
 
 /// The changes that each hide a file of settings that the run read, the last one first.
 fn changes(case: &Case<'_>, failure: &Failure<'_>) -> Vec<Change> {
-    let (Some(driver), Some(watched)) = (failure.driver, Watched::of(case, failure)) else {
+    let (Some(_), Some(watched)) = (failure.driver, Watched::of(case, failure)) else {
         return Vec::new();
     };
     let holds_settings = |file: &&OsText| {
         let is_systems =
             SYSTEM_SETTINGS.starts(file.as_str()) || OFTEN_ABSENT.starts(file.as_str());
-        // A file that is named after the library is a part of the driver.
-        let is_drivers_part = file.as_str().starts_with(driver.label().as_str());
+        // A file that is named after a library is a part of the driver.
+        let is_drivers_part = file.file_name().contains(".so.");
         let is_settings =
             file.is_within(&"/etc".into()) || crate::clues::looks_optional(case, file);
         is_settings && !is_systems && !is_drivers_part
