@@ -17,10 +17,11 @@ extern "C" fn main() -> libc::c_int {
     picocl_diag::survive(libc::SIGPIPE);
     // SAFETY: the path must be a C string, and only the descriptor that was just opened is closed.
     unsafe {
-        // A standard stream that is closed would become the next file that is opened.
+        // A standard stream that is closed would become the next file that is opened. A program
+        // that `diag` runs finds it closed again.
         let mut opened = 0;
         while (0..=libc::STDERR_FILENO).contains(&opened) {
-            opened = libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
+            opened = libc::open(c"/dev/null".as_ptr(), libc::O_RDWR | libc::O_CLOEXEC);
         }
         libc::close(opened);
     }

@@ -14,6 +14,9 @@ use std::time::Duration;
 /// A call that has lasted this long when a program is interrupted is what it was waiting for.
 const LONG_WAIT: Duration = Duration::from_millis(500);
 
+/// A process that lives this long after finding no device has gone on without one.
+const LONG_SURVIVAL: Duration = Duration::from_secs(5);
+
 /// The signals with which a process ends itself.
 const CRASHES: [&str; 6] = ["SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGTRAP"];
 
@@ -32,16 +35,16 @@ pub(crate) enum Trouble<'o> {
     Call(&'o FailedCall),
 }
 
-/// The place of the process that a diagnosis should be for: the last of those in trouble, or else
-/// the one that did the most.
+/// The place of the process that a diagnosis should be for: one that broke down, or else the last
+/// that was in trouble or used a device. Trouble that a later process got past was only a try.
 pub fn most_troubled(observation: &Observation) -> Option<usize> {
     let weight = |process: &Process| match trouble(observation, process) {
-        Some(Trouble::Crash(_) | Trouble::EndedIn(_) | Trouble::Stuck(_)) => (3, 0),
-        None if process.crash.is_some() => (3, 0),
+        Some(Trouble::Crash(_) | Trouble::EndedIn(_) | Trouble::Stuck(_)) => 3,
+        _ if process.crash.is_some() => 3,
         // The first process's ending is the program's, so its own account comes first.
-        _ if process.is_first && process.launches > 0 => (2, 0),
-        Some(_) => (1, 0),
-        None => (0, process.launches),
+        _ if process.is_first && process.launches > 0 => 2,
+        Some(_) => 1,
+        None => u8::from(process.launches > 0),
     };
     let places = 0..observation.processes.len();
     places.max_by_key(|&place| weight(&observation.processes[place]))
@@ -123,7 +126,8 @@ fn stopping_call(process: &Process) -> Option<&FailedCall> {
         Some(kinds) => !is_offered(process, kinds),
         None => call.function == "clGetPlatformIDs" && process.platforms.is_empty(),
     };
-    process.failures.iter().find(found_nothing)
+    let was_end = |call: &&FailedCall| call.survived_for.is_none_or(|time| time < LONG_SURVIVAL);
+    process.failures.iter().find(found_nothing).filter(was_end)
 }
 
 /// Whether programs make this call expecting that it may fail.

@@ -92,10 +92,10 @@ impl Conditions {
                 *library = self.directory.join(library.to_path()).into();
             }
         }
-        // Our own limit on open files may be higher than the subject's.
-        if let Some(limit) = self.limits.get(&Resource::OpenFiles) {
-            job.limits.insert(0, (Resource::OpenFiles, Some(limit.soft)));
-        }
+        // Our own limits may be higher than the subject's: that on open files, or any that a
+        // program's wrapper has lowered.
+        let subjects = self.limits.iter().map(|(resource, limit)| (*resource, Some(limit.soft)));
+        job.limits.splice(..0, subjects);
         let test_drivers = self.knowledge.test_drivers.iter();
         let order = Order {
             job,

@@ -10,7 +10,8 @@ use rustix::process::{Rlimit, setrlimit};
 pub fn set(limits: &[(Resource, Option<u64>)]) {
     for (resource, rlimit) in RESOURCES {
         if let Some(&(_, current)) = limits.iter().rfind(|(limited, _)| *limited == resource)
-            && let Some(Rlimit { maximum: hard, .. }) = own_limit(rlimit)
+            && let Some(Rlimit { current: own, maximum: hard }) = own_limit(rlimit)
+            && current != own
         {
             let maximum = hard.zip(current).map(|(hard, current)| hard.max(current));
             if setrlimit(rlimit, Rlimit { current, maximum }).is_err() {

@@ -8,8 +8,9 @@
 use super::{Ended, Recording};
 use crate::os::ending;
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, SigmaskHow, Signal};
-use nix::sys::signal::{kill, sigaction};
-use nix::unistd::Pid;
+use nix::sys::signal::{kill, raise, sigaction};
+use nix::unistd::{Pid, getpgrp, tcgetpgrp};
+use rustix::process::{self, WaitId, WaitIdOptions};
 use std::io;
 use std::os::unix::process::CommandExt;
 use std::process::Command;
@@ -59,6 +60,19 @@ pub fn run(mut command: Command, mut recording: Option<&mut Recording>) -> io::R
             return Ok(Ended { id: child.id(), ending: ending(status), interruption });
         }
         recording.iter_mut().for_each(|recording| recording.look());
+        stop_with(program);
+    }
+}
+
+/// Stops `diag` too if the program has stopped itself, since the shell waits for `diag`.
+fn stop_with(program: Pid) {
+    let Some(id) = process::Pid::from_raw(program.as_raw()) else { return };
+    let options = WaitIdOptions::STOPPED | WaitIdOptions::NOHANG;
+    let Ok(Some(_)) = process::waitid(WaitId::Pid(id), options) else { return };
+    // Elsewhere whoever stopped the program lets it go on, and would leave us stopped.
+    let terminal = std::fs::File::open("/dev/tty");
+    if terminal.is_ok_and(|terminal| tcgetpgrp(terminal) == Ok(getpgrp())) {
+        let _ = raise(Signal::SIGTSTP);
     }
 }
 

@@ -28,10 +28,12 @@ impl<'c> Scene<'c> {
 
     /// What a sentence calls the process.
     fn name(&self) -> OsText {
-        if self.process.is_first {
-            self.observation.program.clone()
+        // A wrapper turns into the program that it starts.
+        let (named, file) = (&self.observation.program, self.process.program.file_name());
+        if self.process.is_first && file.starts_with(named.file_name()) {
+            named.clone()
         } else {
-            self.process.program.file_name().into()
+            file.into()
         }
     }
 

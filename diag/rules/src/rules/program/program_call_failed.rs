@@ -101,7 +101,7 @@ fn found_no_device<'c>(case: &Case<'_>, scene: &Scene<'c>, call: &FailedCall) ->
     let candidate = scene
         .candidate(scene.name(), message)
         .evidence([described(call), format!("it could have had: {}", scene.offer())])
-        .fix("Tell the program to use a device that is here, or run it where there is one of that kind.", []);
+        .fix("Tell the program to use a device that is here, or run it where there is one of that kind. If it can do without, its own messages say why it failed.", []);
     let is_lost = |driver: &Driver| driver.is_broken() || case.is_lost(driver);
     if case.in_use().any(is_lost) || (wants_gpu && !case.gpus.is_empty()) {
         return candidate.unless_explained(Symptom::NothingOffered);

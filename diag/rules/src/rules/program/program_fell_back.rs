@@ -3,6 +3,7 @@
 use super::{Scene, why_no_gpu};
 use crate::program::{Trouble, is_offered};
 use crate::rules::prelude::*;
+use picocl_diag_model::observation::State;
 use picocl_diag_model::run::DeviceKind;
 
 pub const RULE: Rule = Rule {
@@ -40,7 +41,10 @@ fn fallback(case: &Case<'_>, scene: &Scene<'_>) -> Option<(String, &'static str)
     let chosen: Vec<_> = process.devices().filter(|device| device.chosen).collect();
     let has_asked = process.failures.iter().any(|call| call.kinds == Some(GPU));
     let without = "the program ran without OpenCL";
-    Some(if matches!(scene.trouble, Some(Trouble::NoLoader)) {
+    Some(if process.state == State::Running && chosen.is_empty() {
+        let message = format!("{} is still running, and has used no device so far", scene.name());
+        (message, "Keep it in the foreground, or check it with `diag --pid`.")
+    } else if matches!(scene.trouble, Some(Trouble::NoLoader)) {
         let names: Vec<_> = process.loaders.iter().map(|it| it.name.to_string()).collect();
         (format!("{without}, because it could not load {}", names.join(" or ")), OTHER_FINDINGS)
     } else if process.calls == 0 {

@@ -124,7 +124,9 @@ fn step(case: &Case<'_>, difference: &Alteration) -> Option<Action> {
 /// The candidate for devices that no repeat brought back, and that no other finding is about.
 fn unproven<'c>(case: &'c Case<'_>, visit: &Visit) -> Option<Candidate<'c>> {
     let mut lost = visit.shell.beyond(&visit.own);
-    lost.retain(|device| !case.in_use().any(|it| *it.label() == device.driver && it.is_broken()));
+    let has_finding =
+        |driver: &Driver| driver.is_broken() || crate::failure::of(case, driver).is_some();
+    lost.retain(|device| !case.in_use().any(|it| *it.label() == device.driver && has_finding(it)));
     if lost.is_empty() || !case.is_live() {
         return None;
     }

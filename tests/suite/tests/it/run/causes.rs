@@ -148,3 +148,21 @@ fn an_interruption_in_a_kernel_that_never_ends_is_laid_on_the_program() {
     let outcome = interrupted(&with_app_on_pocl(), "spin");
     outcome.only(1, "error program-call-failed", "app", &["clFinish", "of its own"]);
 }
+
+#[test]
+#[ignore = "needs PoCL and ocl-icd"]
+fn the_diagnosis_has_the_limits_that_a_wrapper_set() {
+    let outcome = with_app_on_pocl().observe(&["prlimit", "--as=400000000", "./app"]);
+    outcome.only(1, "error resource-limit", "ulimit -v", &[]);
+}
+
+#[test]
+#[ignore = "needs ocl-icd"]
+fn a_try_that_a_later_process_got_past_is_no_error() {
+    let machine = with_app_on_fake(json!({}));
+    machine.observe(&["sh", "-c", "./app redirect || ./app"]).expect(0, &[]);
+    machine
+        .observe(&["sh", "-c", "./app redirect; ./app; exit 4"])
+        .expect(1, &["error program-failed"]);
+    machine.observe(&["sh", "-c", "./app; ./app redirect"]).expect(1, &["error env-override"]);
+}

@@ -68,3 +68,18 @@ fn each_format_tells_of_the_program_and_replays() {
     let healthy = machine.observe(&["./app"]);
     assert_eq!(healthy.json["program"]["exit_status"], json!(0));
 }
+
+#[test]
+fn a_closed_stream_stays_closed() {
+    assert_eq!(shell(&Machine::new(), r#""$0" run cat <&-"#).status, 1);
+}
+
+#[test]
+fn a_program_that_stops_itself_gives_the_shell_its_terminal_back() {
+    let machine = Machine::new();
+    let job = r#"set -m; "$1" run sh -c 'kill -TSTP $$; echo resumed'; echo "stopped $?"; fg"#;
+    machine.write("work/job", job);
+    let outcome = shell(&machine, r#"timeout 60 script -qec "bash job $0" /dev/null"#);
+    let (stopped, resumed) = outcome.text.split_once("stopped 148").expect(&outcome.text);
+    assert!(resumed.contains("PASS") && !stopped.contains("PASS"), "{}", outcome.text);
+}
