@@ -207,6 +207,11 @@ impl Process {
         self.loaders.iter().find(|search| search.found.is_some() && !search.was_dropped)
     }
 
+    /// The platforms that it never asked for devices.
+    pub fn unasked(&self) -> impl Iterator<Item = &Platform> {
+        self.unasked_platforms.iter().filter_map(|&place| self.platforms.get(place))
+    }
+
     /// The devices that it was offered.
     pub fn devices(&self) -> impl Iterator<Item = &Device> {
         self.platforms.iter().flat_map(|platform| &platform.devices)

@@ -66,7 +66,7 @@ pub fn needs_diagnosis(evidence: &Evidence) -> bool {
         && case.gpus.iter().any(|&gpu| !case.is_unused(gpu));
     has_failed
         || trouble(observation, process).is_some()
-        || process.platforms.iter().all(|platform| platform.devices.is_empty())
+        || (process.devices().next().is_none() && process.unasked().next().is_none())
         || misses_gpu
         || has_faulty_files(evidence)
 }

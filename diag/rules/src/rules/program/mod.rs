@@ -10,7 +10,7 @@ pub mod program_fell_back;
 use crate::program::{Trouble, drivers_in_play, trouble};
 use crate::rules::prelude::*;
 use picocl_diag_model::observation::{Observation, Process};
-use picocl_diag_model::run::DeviceKind;
+use picocl_diag_model::run::{DeviceKind, Platform};
 
 /// The process that the evidence is about.
 struct Scene<'c> {
@@ -92,6 +92,13 @@ fn kinds_in_words(kinds: u64) -> String {
 
 /// Why the process got no GPU, in words that follow "because".
 fn why_no_gpu(case: &Case<'_>) -> String {
+    let has_gpu = |platform: &&Platform| {
+        let listed = case.as_listed(platform);
+        listed.is_some_and(|it| it.devices.iter().any(|device| device.claims(DeviceKind::Gpu)))
+    };
+    if let Some(platform) = Scene::of(case).and_then(|it| it.process.unasked().find(has_gpu)) {
+        return format!("it never asked the platform {}, which has a GPU", platform.name);
+    }
     match case.gpus.iter().find(|&&gpu| !case.is_unused(gpu)).or(case.gpus.first()) {
         None if case.is_in_container() => "this container has no GPU".into(),
         None => "this machine has no GPU".into(),

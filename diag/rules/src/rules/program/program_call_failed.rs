@@ -89,7 +89,9 @@ fn stopping_call<'c>(case: &Case<'_>, scene: &Scene<'c>, call: &FailedCall) -> C
 }
 
 fn found_no_device<'c>(case: &Case<'_>, scene: &Scene<'c>, call: &FailedCall) -> Candidate<'c> {
-    let kinds = call.kinds.filter(|_| is_offered(scene.process, u64::MAX));
+    let kinds = call.kinds.filter(|_| {
+        is_offered(scene.process, u64::MAX) || scene.process.unasked().next().is_some()
+    });
     let Some(kinds) = kinds else {
         let message = format!("the program was offered no device: {}", described(call));
         let candidate = scene.candidate(scene.name(), message).fix(advice(call), []);

@@ -35,8 +35,9 @@ fn suspects<'c>(case: &'c Case<'_>, scene: &Scene<'c>) -> Vec<(&'c Driver, bool)
     let is_missed = |driver: &Driver| {
         let is_listed =
             |own| process.platforms.iter().any(|it| it.is_like(own) && !it.devices.is_empty());
+        let is_unasked = |own| process.unasked().any(|platform| platform.is_like(own));
         let was_sought = process.drivers.iter().any(|search| driver.holds(&search.found));
-        has_listed && was_sought && !driver.platforms().any(is_listed)
+        has_listed && was_sought && !driver.platforms().any(|own| is_listed(own) || is_unasked(own))
     };
     let has_broken_down = match scene.trouble {
         Some(Trouble::Crash(crash)) => matches!(crash.code, Code::Driver | Code::Unknown),

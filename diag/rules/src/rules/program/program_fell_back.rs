@@ -49,6 +49,8 @@ fn fallback(case: &Case<'_>, scene: &Scene<'_>) -> Option<(String, &'static str)
         (format!("{without}, because it could not load {}", names.join(" or ")), OTHER_FINDINGS)
     } else if process.calls == 0 {
         (format!("{without}: it has a loader, and made no call"), OWN_SETTINGS)
+    } else if !is_offered(process, u64::MAX) && process.unasked().next().is_some() {
+        (format!("{without}: it did not ask every platform for its devices"), OWN_SETTINGS)
     } else if !is_offered(process, u64::MAX) {
         (format!("{without}, because it was offered no device"), OTHER_FINDINGS)
     } else if chosen

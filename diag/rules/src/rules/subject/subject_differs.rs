@@ -32,9 +32,15 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
         cause.guilty.iter().map(|difference| describe(case, difference)).unzip();
     let changes: Vec<_> = cause.guilty.iter().map(change).collect();
     let changes = changes.join(" and ");
-    let candidate = blame(case, visit, &cause, subjects.join(", "), &conditions.join(" and "))
+    let mut candidate = blame(case, visit, &cause, subjects.join(", "), &conditions.join(" and "))
         .proven_by([format!("with {changes}, it can")]);
     let flags: Option<Vec<_>> = cause.guilty.iter().map(container_flag).collect();
+    if flags.is_none() {
+        // The rules on loaders and libraries know the fix that suits the subject's own.
+        candidate.stage = Stage::Loader;
+        let drivers = candidate.explained.iter().filter(|it| matches!(it, Symptom::Driver(_)));
+        candidate.needless_after = drivers.copied().collect();
+    }
     let is_service = case.facts.surroundings.service.is_some();
     vec![match flags {
         Some(_) if is_service => {

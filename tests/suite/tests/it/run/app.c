@@ -22,7 +22,7 @@ static cl_device_id first_device(cl_device_type type) {
     cl_device_id device;
     cl_uint count;
     MUST(status = clGetPlatformIDs(8, platforms, &count));
-    for (cl_uint place = 0; place < count; place++)
+    for (cl_uint place = 0; place < (is("first") ? 1 : count); place++)
         if (!clGetDeviceIDs(platforms[place], type, 1, &device, NULL)) return device;
     return NULL;
 }

@@ -166,3 +166,19 @@ fn a_try_that_a_later_process_got_past_is_no_error() {
         .expect(1, &["error program-failed"]);
     machine.observe(&["sh", "-c", "./app; ./app redirect"]).expect(1, &["error env-override"]);
 }
+
+#[test]
+#[ignore = "needs PoCL and ocl-icd"]
+fn a_gpu_on_a_platform_that_it_never_asks_is_named() {
+    let mut machine = with_app_on_pocl();
+    machine.fake("second", json!({}));
+    machine.set("OCL_ICD_PLATFORM_SORT", "none");
+    // Without sorting, the loader takes the directory's order, which differs between file systems.
+    if machine.observe(&["./app", "first", "need-gpu"]).status == 0 {
+        machine.register("pocl", machine.installed("lib/libsecond.so"));
+        machine.register("second", picocl_tests::real::pocl());
+    }
+    let outcome = machine.observe(&["./app", "first", "need-gpu"]);
+    outcome.names("program-call-failed", "app", &["never asked the platform Fake second"]);
+    assert!(!outcome.text.contains("program-conflict"), "{}", outcome.text);
+}
