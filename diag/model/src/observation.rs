@@ -22,6 +22,9 @@ pub struct Observation {
     pub processes: Vec<Process>,
     /// How many more did, beyond the limit.
     pub more_processes: usize,
+    /// How many programs it started out of sight: in a sandbox, or under another account.
+    #[serde(default)]
+    pub unfollowed: usize,
     /// The place among them of the one that is the evidence's subject.
     pub subject: Option<usize>,
     /// Whether the drivers were then run and examined. After a healthy run only files are read.
@@ -55,6 +58,10 @@ pub struct Process {
     pub unfinished: Vec<UnfinishedCall>,
     /// Where it crashed, if that was seen.
     pub crash: Option<Crash>,
+    /// The call within which a driver called `exit`.
+    pub exited_in: Option<String>,
+    /// How many of its threads made calls.
+    pub calling_threads: usize,
     /// How far it had come when the program ended.
     pub state: State,
 }

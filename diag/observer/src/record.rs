@@ -12,6 +12,10 @@ pub const SETTINGS_MARK: [u8; 16] = *b"picocl settings?";
 pub const SETTINGS_ROOM: usize = 512;
 /// Starts the name of the empty file that each child of `diag` leaves. Its process ID follows.
 pub const GREETING: &str = "seen-";
+/// The name of the library's file, beside the directory for records.
+pub const LIBRARY_NAME: &str = "observer.so";
+/// The name of a file there whose four bytes count the programs that were started out of sight.
+pub const UNFOLLOWED_NAME: &str = "unfollowed";
 /// Starts what the library may add to the end of `GLIBC_TUNABLES`.
 pub const TUNABLES_MARK: &str = "picocl.room=";
 /// Starts a record that is ready.
@@ -158,6 +162,8 @@ pub mod note {
     pub const LIMIT: u8 = 14;
     /// Among the conditions: the user, the group, and the further groups at four bytes each.
     pub const ACCOUNT: u8 = 15;
+    /// A driver called `exit` within a call: the function's place.
+    pub const EXITED_IN: u8 = 16;
 }
 
 /// The parts of the dynamic linker's search. All but the first are its own `LA_SER_*` numbers.

@@ -26,7 +26,7 @@ pub(crate) enum Trouble<'o> {
     /// It crashed outside its own code.
     Crash(&'o Crash),
     /// It ended by itself, with this call in progress.
-    EndedIn(&'o UnfinishedCall),
+    EndedIn(&'o str),
     /// It was stopped from outside, while it waited in this call.
     Stuck(&'o UnfinishedCall),
     /// It found no loader.
@@ -53,6 +53,9 @@ pub fn most_troubled(observation: &Observation) -> Option<usize> {
 /// Whether a run, with the facts beside it, shows anything that running the drivers could explain.
 pub fn needs_diagnosis(evidence: &Evidence) -> bool {
     let Some(observation) = &evidence.observation else { return true };
+    if observation.unfollowed > 0 && !observation.has_succeeded() {
+        return true;
+    }
     let Some(process) = observation.subject() else { return observation.blindness.is_some() };
     // A program may link to the loader for the sake of a feature that it was not asked for.
     if process.calls == 0 && process.loader().is_some() {
@@ -86,6 +89,9 @@ fn has_faulty_files(evidence: &Evidence) -> bool {
 pub(crate) fn trouble<'o>(observation: &Observation, process: &'o Process) -> Option<Trouble<'o>> {
     let longest = process.unfinished.iter().max_by_key(|call| call.lasted);
     let call = stopping_call(process).map(Trouble::Call);
+    if let Some(function) = &process.exited_in {
+        return Some(Trouble::EndedIn(function));
+    }
     if let Some(crash) = &process.crash {
         let is_own = crash.code == Code::Program
             || (crash.code == Code::Unknown && crash.function.is_none());
@@ -93,12 +99,15 @@ pub(crate) fn trouble<'o>(observation: &Observation, process: &'o Process) -> Op
         let is_fed_nonsense = crash.code == Code::Loader && call.is_some();
         return if is_own || is_fed_nonsense { call } else { Some(Trouble::Crash(crash)) };
     }
-    if let Some(longest) = longest.filter(|_| !observation.has_succeeded()) {
+    // Only for the first process is it known that no signal ended it.
+    let has_vanished =
+        process.is_first && process.state == State::Gone && process.calling_threads == 1;
+    if let Some(longest) = longest.filter(|_| !observation.has_succeeded() || has_vanished) {
         let is_from_outside = observation.interruption.is_some()
             || process.state == State::Running
             || matches!(&observation.ending, Ending::Killed(it) if !CRASHES.contains(&&**it));
         if !is_from_outside && process.state != State::Exited {
-            return Some(Trouble::EndedIn(longest));
+            return Some(Trouble::EndedIn(&longest.function));
         }
         if is_from_outside && longest.lasted >= LONG_WAIT {
             return Some(Trouble::Stuck(longest));

@@ -61,6 +61,7 @@ fn perform(act: &Act) -> bool {
         },
         // SAFETY: `_exit` has no precondition.
         Act::Exit(code) => unsafe { libc::_exit(*code) },
+        Act::Quit(code) => std::process::exit(*code),
         Act::Sleep(millis) => std::thread::sleep(Duration::from_millis(*millis)),
         Act::Print(text) => println!("{text}"),
         Act::Flood(mebibytes) => {

@@ -93,6 +93,8 @@ pub enum Act {
     /// Never returns, and ignores every signal that it can.
     Hang,
     Exit(i32),
+    /// Ends the process with this status, after its exit handlers have run.
+    Quit(i32),
     Fail(i32),
     /// Reports success, does nothing and writes nothing; a handle comes back null.
     Null,

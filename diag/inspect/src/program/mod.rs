@@ -44,6 +44,7 @@ pub fn observe(subject: &Subject, program: &OsStr, arguments: &[OsString]) -> Re
         blindness: None,
         processes: Vec::new(),
         more_processes: 0,
+        unfollowed: 0,
         subject: None,
         is_diagnosed: false,
     };
@@ -54,6 +55,7 @@ pub fn observe(subject: &Subject, program: &OsStr, arguments: &[OsString]) -> Re
         }
         Ok(recorded) => {
             observation.more_processes = recorded.more_processes;
+            observation.unfollowed = recorded.unfollowed;
             (observation.processes, subjects) = recorded.processes.into_iter().unzip();
         }
         Err(reason) => observation.blindness = Some(reason),

@@ -94,3 +94,13 @@ fn a_call_that_hangs_is_known_after_a_kill() {
     assert_eq!((&*call.function, process.state), ("clCreateContext", State::Gone));
     assert!(call.lasted >= Duration::from_millis(200));
 }
+
+#[test]
+#[ignore = "needs PoCL"]
+fn a_callback_of_the_programs_that_exits_is_not_the_driver() {
+    let bed = Bed::pocl();
+    let leave = "void leave(cl_program program, void *data) { exit(0); }";
+    let body = r#"start(); clBuildProgram(program_of("kernel void k() {}"), 0, NULL, "", leave, NULL); abort()"#;
+    let (process, _) = bed.succeeds(bed.program_with(leave, body, LINKED));
+    assert_eq!((process.exited_in, process.state), (None, State::Exited));
+}

@@ -4,6 +4,7 @@
 #![allow(clippy::disallowed_methods)]
 
 mod calls;
+mod children;
 mod endings;
 mod harmless;
 mod loading;

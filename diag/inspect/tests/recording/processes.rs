@@ -60,6 +60,7 @@ fn a_child_under_another_account_runs_without_complaint_as_root() {
     let observed =
         bed.observe(&mut shell("setpriv --reuid=65534 --regid=65534 --clear-groups ../program"));
     assert!(observed.status.success() && observed.recorded.processes.is_empty());
+    assert_eq!(observed.recorded.unfollowed, 1);
 }
 
 #[test]

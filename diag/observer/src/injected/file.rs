@@ -3,7 +3,9 @@
 use super::system::{self, File, Memory};
 use super::text::{Field, Writer, copy};
 use crate::record::{self, Failure, Log, NOTES_ROOM, Record, SETTINGS_MARK, SETTINGS_ROOM};
-use core::sync::atomic::Ordering::Release;
+use core::ffi::CStr;
+use core::sync::atomic::Ordering::{Relaxed, Release};
+use core::sync::atomic::{AtomicI32, AtomicPtr};
 
 const RLIMIT_FSIZE: usize = 1;
 
@@ -25,6 +27,46 @@ fn settings() -> (u32, &'static [u8]) {
     // SAFETY: the place must hold a reference, and does.
     let [a, b, c, d, directory @ ..] = unsafe { core::ptr::read_volatile(&&SETTINGS) };
     (u32::from_le_bytes([*a, *b, *c, *d]), record::until_nul(directory))
+}
+
+/// The path of a file beside the directory for records.
+pub fn in_home<'a>(name: &str, room: &'a mut [u8]) -> Option<&'a CStr> {
+    let records = settings().1;
+    let mut path = Writer::new(room);
+    path.push(records.strip_suffix(super::text::file_name(records))?).push(name.as_bytes());
+    path.finish_string()
+}
+
+/// Whether a program that is started now could make a record.
+pub fn may_record() -> bool {
+    let mut room = [0; SETTINGS_ROOM];
+    let mut path = Writer::new(&mut room);
+    path.push(settings().1);
+    path.finish_string().is_some_and(system::may_write)
+}
+
+/// The count of programs that were started out of sight, which all processes share. Each maps it at
+/// its start, because a sandbox or another account later puts the file out of reach.
+pub struct Unfollowed;
+
+static UNFOLLOWED: AtomicPtr<AtomicI32> = AtomicPtr::new(core::ptr::null_mut());
+
+impl Unfollowed {
+    pub fn open() {
+        let mut room = [0; SETTINGS_ROOM];
+        if let Some(file) = in_home(record::UNFOLLOWED_NAME, &mut room).and_then(File::for_writing)
+            && let Some(mapping) = file.map(size_of::<AtomicI32>())
+        {
+            UNFOLLOWED.store(mapping as *mut AtomicI32, Relaxed);
+        }
+    }
+
+    pub fn add(change: i32) {
+        // SAFETY: the pointer must be null or to the mapping, which stays for good.
+        if let Some(count) = unsafe { UNFOLLOWED.load(Relaxed).as_ref() } {
+            count.fetch_add(change, Relaxed);
+        }
+    }
 }
 
 /// Tells `diag` that the library got into the process that it started.

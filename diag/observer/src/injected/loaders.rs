@@ -48,7 +48,7 @@ impl Loaders {
         let Some((index, place)) = places.find(|(_, place)| place.is_none()) else { return };
         *place = Some(object);
         for (function, name) in table::names().enumerate() {
-            redirect(object, Loader(index), function, name);
+            adopt_function(object, Loader(index), function, name);
         }
     }
 
@@ -63,20 +63,29 @@ pub fn is_loader(object: Object) -> bool {
     object.address_of(b"clGetPlatformIDs").is_some()
 }
 
-fn redirect(object: Object, loader: Loader, function: usize, name: &[u8]) {
+fn adopt_function(object: Object, loader: Loader, function: usize, name: &[u8]) {
     let Some(real) = loader.entry(function) else { return };
     real.store(0, Relaxed);
+    redirect(object, name, &mut |address| {
+        // A second version of the function with other code keeps that code.
+        if ![0, address].contains(&real.load(Relaxed)) {
+            return None;
+        }
+        real.store(address, Relaxed);
+        Some(table::thunk(loader, function))
+    });
+}
+
+/// Points each version of a newly mapped object's function at the thunk that is given for its address.
+pub fn redirect(object: Object, name: &[u8], thunk_for: &mut dyn FnMut(usize) -> Option<usize>) {
     object.each_definition(name, &mut |symbol: *mut Symbol| {
         // SAFETY: the symbol must be mapped, and is in the object's table.
         let (is_function, value) = unsafe { ((*symbol).is_function(), &raw mut (*symbol).value) };
         // SAFETY: the same.
         let address = object.base().wrapping_add(unsafe { *value });
-        // A second version of the function with other code keeps that code.
-        if is_function && [0, address].contains(&real.load(Relaxed)) {
-            real.store(address, Relaxed);
-            let thunk = table::thunk(loader, function).wrapping_sub(object.base());
+        if is_function && let Some(thunk) = thunk_for(address) {
             // SAFETY: nothing may be using the object yet, and the linker has only mapped it.
-            unsafe { overwrite(object, value, thunk) };
+            unsafe { overwrite(object, value, thunk.wrapping_sub(object.base())) };
         }
     });
 }

@@ -8,9 +8,11 @@
 
 mod builds;
 mod calls;
+mod children;
 mod conditions;
 mod crash;
 mod elf;
+mod exits;
 mod failures;
 mod file;
 mod loaders;
@@ -35,6 +37,7 @@ const ALL_ARE_MAPPED: u32 = 0;
 #[unsafe(no_mangle)]
 extern "C" fn la_version(version: u32) -> u32 {
     file::greet();
+    file::Unfollowed::open();
     version
 }
 
@@ -59,6 +62,10 @@ extern "C" fn la_objopen(object: Object, _namespace: isize, _cookie: *mut usize)
     if let Some(mut state) = state::lock() {
         static_tls::make_room(&mut state, object);
         searches::opened(&mut state, object);
+        if !state.has_started && objects::is_among(object, &[b"libc.so", b"libc-2."]) {
+            children::adopt(&state, object);
+            exits::adopt(object);
+        }
     }
     0
 }

@@ -38,6 +38,7 @@ const UNLINKAT: usize = number(263, 35, 328);
 const READLINKAT: usize = number(267, 78, 332);
 const FACCESSAT: usize = number(269, 48, 334);
 const PRLIMIT: usize = number(302, 261, 369);
+const STATX: usize = number(332, 291, 397);
 
 const AT_FDCWD: usize = -100_isize as usize;
 const O_RDWR: usize = 2;
@@ -152,8 +153,31 @@ pub fn read_link<'a>(path: &CStr, room: &'a mut [u8]) -> Option<&'a [u8]> {
 }
 
 pub fn exists(path: &CStr) -> bool {
+    has_access(path, 0)
+}
+
+pub fn may_read(path: &CStr) -> bool {
+    has_access(path, 4)
+}
+
+pub fn may_write(path: &CStr) -> bool {
+    has_access(path, 2)
+}
+
+/// A file's owner, and its mode.
+pub fn owner_and_mode(path: &CStr) -> Option<(u32, u32)> {
+    const MODE_AND_OWNER: usize = 0xa;
+    let mut status = [0_u32; 64];
+    let arguments = [AT_FDCWD, path.as_ptr() as usize, 0, MODE_AND_OWNER, &raw mut status as usize];
+    // SAFETY: the path must be a string and there must be room for a `struct statx`, and is.
+    unsafe { call(STATX, arguments) }.ok()?;
+    Some((status[5], status[7]))
+}
+
+/// It judges by the real account, without the capabilities that a new program would lose.
+fn has_access(path: &CStr, access: usize) -> bool {
     // SAFETY: the path must be a string, and is.
-    unsafe { call(FACCESSAT, [AT_FDCWD, path.as_ptr() as usize, 0]) }.is_ok()
+    unsafe { call(FACCESSAT, [AT_FDCWD, path.as_ptr() as usize, access]) }.is_ok()
 }
 
 pub fn remove(path: &CStr) {

@@ -19,6 +19,8 @@ pub struct Recorded {
     pub processes: Vec<(Process, Subject)>,
     /// How many more did, beyond the limit.
     pub more_processes: usize,
+    /// How many programs were started where the observer could not follow.
+    pub unfollowed: usize,
     /// Whether the observer got into the first process at all. It does not get into a program that
     /// is static, setuid, or made for another C library or processor.
     pub saw_first: bool,

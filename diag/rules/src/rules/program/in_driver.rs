@@ -24,7 +24,11 @@ pub fn crash<'c>(case: &'c Case<'_>) -> Option<Candidate<'c>> {
             let message = format!("the driver crashed with {} {place}", crash.signal);
             (message, Certainty::Observed, crash.module.as_ref())
         }
-        Trouble::EndedIn(UnfinishedCall { function, .. }) => {
+        Trouble::EndedIn(function) if scene.process.exited_in.is_some() => {
+            let message = format!("the driver ended the process in {function}, called by {name}");
+            (message, Certainty::Observed, None)
+        }
+        Trouble::EndedIn(function) => {
             let message = format!("the driver probably crashed: {name} ended within {function}");
             (message, Certainty::Suspected, None)
         }

@@ -40,7 +40,10 @@ impl<'c> Scene<'c> {
     /// A candidate that is an error if the program failed, and a warning if it got by.
     fn candidate(&self, subject: impl ToString, message: String) -> Candidate<'c> {
         let (program, outcome) = (&self.observation.program, self.observation.outcome());
-        let (impact, line) = if self.observation.has_succeeded() {
+        let is_cut_short = matches!(self.trouble, Some(Trouble::EndedIn(_)));
+        let (impact, line) = if self.observation.has_succeeded() && is_cut_short {
+            (Impact::Breaks, format!("{program} exited with status 0, but the call never returned"))
+        } else if self.observation.has_succeeded() {
             (Impact::Hazard, format!("{program} {outcome} all the same"))
         } else {
             (Impact::Breaks, format!("then {program} {outcome}"))
@@ -73,6 +76,18 @@ impl<'c> Scene<'c> {
         let names: Vec<_> = self.process.devices().map(describe).collect();
         if names.is_empty() { "no device".into() } else { names.join(", ") }
     }
+}
+
+/// That the program started processes out of sight, in words, if it did.
+fn unfollowed(observation: &Observation) -> Option<String> {
+    let processes = match observation.unfollowed {
+        0 => return None,
+        1 => "a process".into(),
+        count => format!("{count} processes"),
+    };
+    Some(format!(
+        "it started {processes} that could not be observed, in a sandbox or under another account"
+    ))
 }
 
 /// The kinds of device in a set of bits, as in "a GPU".

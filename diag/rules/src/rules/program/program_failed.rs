@@ -1,6 +1,6 @@
 //! A program that failed, with no sign that OpenCL is why.
 
-use super::{Scene, program_conflict, why_no_gpu};
+use super::{Scene, program_conflict, unfollowed, why_no_gpu};
 use crate::program::is_offered;
 use crate::rules::prelude::*;
 use picocl_diag_model::observation::Observation;
@@ -25,9 +25,11 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
         return Vec::new();
     };
     let Some(scene) = Scene::of(case) else {
-        let reason = match &observation.blindness {
-            Some(_) => "its OpenCL calls were not observed",
-            None => "OpenCL is not implicated: it was never seen to load it",
+        let unfollowed = unfollowed(observation);
+        let reason = match (&observation.blindness, &unfollowed) {
+            (Some(_), _) => "its OpenCL calls were not observed",
+            (None, Some(reason)) => reason,
+            (None, None) => "OpenCL is not implicated: it was never seen to load it",
         };
         return vec![failed(observation, reason).evidence(&observation.blindness)];
     };
@@ -46,6 +48,8 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
             "OpenCL is not implicated: {name} crashed with {signal} in its own code{place}"
         );
         failed(observation, &reason).fix("Run the program under a debugger.", [])
+    } else if let Some(reason) = unfollowed(observation) {
+        failed(observation, &reason)
     } else if process.calls == 0 {
         failed(observation, "OpenCL is not implicated: it made no call")
     } else if has_chosen || observation.interruption.is_some() {

@@ -1,6 +1,6 @@
 //! A program that succeeded on a CPU, or without OpenCL.
 
-use super::{Scene, why_no_gpu};
+use super::{Scene, unfollowed, why_no_gpu};
 use crate::program::{Trouble, is_offered};
 use crate::rules::prelude::*;
 use picocl_diag_model::observation::State;
@@ -26,7 +26,12 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
     let Some(observation) = case.observation.as_ref().filter(|it| it.has_succeeded()) else {
         return Vec::new();
     };
+    let has_calls = observation.subject().is_some_and(|process| process.calls > 0);
     let found = match Scene::of(case) {
+        _ if !has_calls && observation.unfollowed > 0 => unfollowed(observation).map(|reason| {
+            let message = format!("whether the program used OpenCL is not known: {reason}");
+            (message, "Put `diag run` inside the sandbox, or after the change of account.")
+        }),
         Some(scene) => fallback(case, &scene),
         None if observation.blindness.is_some() => None,
         None => Some(("the program was never seen to load OpenCL".into(), OWN_SETTINGS)),
@@ -37,6 +42,9 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
 }
 
 fn fallback(case: &Case<'_>, scene: &Scene<'_>) -> Option<(String, &'static str)> {
+    if matches!(scene.trouble, Some(Trouble::EndedIn(_))) {
+        return None;
+    }
     let process = scene.process;
     let chosen: Vec<_> = process.devices().filter(|device| device.chosen).collect();
     let has_asked = process.failures.iter().any(|call| call.kinds == Some(GPU));

@@ -182,3 +182,36 @@ fn a_gpu_on_a_platform_that_it_never_asks_is_named() {
     outcome.names("program-call-failed", "app", &["never asked the platform Fake second"]);
     assert!(!outcome.text.contains("program-conflict"), "{}", outcome.text);
 }
+
+#[test]
+#[ignore = "needs ocl-icd"]
+fn a_driver_that_ends_the_process_with_success_is_an_error() {
+    let machine = with_app_on_fake(fault("clRetainKernel", json!({"quit": 0})));
+    let outcome = machine.observe(&["./app", "retain"]);
+    let texts = ["the driver ended the process in clRetainKernel"];
+    assert_eq!(
+        outcome.only(1, "error driver-crash", "libacme.so", &texts)["certainty"],
+        "observed"
+    );
+}
+
+#[test]
+#[ignore = "needs ocl-icd"]
+fn a_process_that_vanishes_in_its_only_call_is_suspected_to_have_crashed() {
+    let machine = with_app_on_fake(fault("clRetainKernel", json!({"exit": 0})));
+    let outcome = machine.observe(&["./app", "retain"]);
+    let finding = outcome.only(1, "error driver-crash", "libacme.so", &["clRetainKernel"]);
+    assert_eq!(finding["certainty"], "suspected");
+}
+
+#[test]
+#[ignore = "needs ocl-icd and bubblewrap"]
+fn a_process_out_of_sight_does_not_clear_opencl() {
+    let machine = with_app_on_fake(json!({}));
+    let hidden = r#"bwrap --dev-bind / / --tmpfs "${LD_AUDIT%/*}" ./app "$0""#;
+    let texts = ["could not be observed"];
+    let outcome = machine.observe(&["sh", "-c", hidden, "fail"]);
+    outcome.only(1, "error program-failed", "sh", &texts);
+    assert_eq!(outcome.json["program"]["diagnosed"], true);
+    machine.observe(&["sh", "-c", hidden]).expect(0, &[]).names("program-fell-back", "sh", &texts);
+}

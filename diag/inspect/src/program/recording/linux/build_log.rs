@@ -22,7 +22,7 @@ pub fn messages(log: &[u8], is_cut_short: bool) -> Vec<String> {
             || has_margin(line)
             || lists_options(line))
         {
-            kept.push(line.clone());
+            kept.push(without_option_values(line));
         }
     }
     // Warnings must not crowd the first error out.
@@ -42,6 +42,33 @@ fn is_pointer(line: &str) -> bool {
 /// Whether it starts with a bar, or with a line's number and a bar.
 fn has_margin(line: &str) -> bool {
     line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).starts_with('|')
+}
+
+/// The line with `...` for the value of each option that it quotes. An unquoted value may have
+/// spaces in it, so it is taken to last until the next option.
+fn without_option_values(line: &str) -> String {
+    let mut shown = String::new();
+    let mut rest = line;
+    while let Some((before, value)) = rest.split_once('=') {
+        shown.extend([before, "="]);
+        rest = value;
+        let mut words = before.rsplit(' ');
+        let word = words.next().unwrap_or_default();
+        let option = if words.next().is_some_and(|it| it.ends_with("-D")) { "-D" } else { word };
+        let name = option.trim_start_matches(['\'', '"', '`', '(', '[']);
+        let is_option = name.starts_with('-') && name.contains(char::is_alphabetic);
+        if is_option {
+            shown += "...";
+            let quote = word.chars().next().filter(|c| ['\'', '"'].contains(c));
+            let end = match quote {
+                Some(quote) => value.rfind(quote),
+                None if value.contains(['\'', '"']) => None,
+                None => value.find(" -"),
+            };
+            rest = &value[end.unwrap_or(value.len())..];
+        }
+    }
+    shown + rest
 }
 
 fn lists_options(line: &str) -> bool {
@@ -72,6 +99,22 @@ mod tests {
     fn a_log_that_is_cut_short_does_not_end_in_source() {
         for log in ["error: one\nerror: two\nsecr", "error: one\nerror: two\nsecret()\n   "] {
             assert_eq!(messages(log.as_bytes(), true), ["error: one"]);
+        }
+    }
+
+    #[test]
+    fn the_value_of_an_option_is_hidden() {
+        for (line, shown) in [
+            ("Invalid build option: -bogus=SECRET", "Invalid build option: -bogus=..."),
+            (
+                "error: unknown argument: '-x=A SECRET' here",
+                "error: unknown argument: '-x=...' here",
+            ),
+            ("bad -DKEY=SECRET -D OTHER=SECRET=2 -w", "bad -DKEY=... -D OTHER=... -w"),
+            ("bad -DKEY=\"A -SECRET\"", "bad -DKEY=..."),
+            ("error: expected '=' or '-=', size=4", "error: expected '=' or '-=', size=4"),
+        ] {
+            assert_eq!(messages(line.as_bytes(), false), [shown]);
         }
     }
 

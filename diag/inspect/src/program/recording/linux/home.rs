@@ -10,7 +10,9 @@ use memchr::memmem;
 use picocl_diag_model::OsText;
 use picocl_diag_model::subject::Environment;
 use picocl_diag_observer::LIBRARY;
-use picocl_diag_observer::record::{GREETING, SETTINGS_MARK, SETTINGS_ROOM};
+use picocl_diag_observer::record::{
+    GREETING, LIBRARY_NAME, SETTINGS_MARK, SETTINGS_ROOM, UNFOLLOWED_NAME,
+};
 use std::ffi::OsString;
 use std::fs::{self, DirBuilder, Permissions};
 use std::io;
@@ -21,8 +23,6 @@ use tempfile::TempDir;
 
 /// Where to turn if the program's own temporary directory will not do.
 const OTHER_PLACES: [&str; 3] = ["/tmp", "/var/tmp", "/dev/shm"];
-
-const LIBRARY_NAME: &str = "observer.so";
 
 pub struct Home {
     directory: TempDir,
@@ -61,6 +61,9 @@ impl Home {
         library[start..][..settings.len()].copy_from_slice(&settings);
         fs::write(home.library(), library)?;
         fs::set_permissions(home.library(), Permissions::from_mode(0o444))?;
+        let count = home.directory.path().join(UNFOLLOWED_NAME);
+        fs::write(&count, 0_i32.to_le_bytes())?;
+        fs::set_permissions(count, Permissions::from_mode(0o600))?;
         fs::set_permissions(&home.directory, Permissions::from_mode(0o711))?;
         Ok(home)
     }
@@ -79,6 +82,12 @@ impl Home {
         entries
             .map(|entry| (entry.file_name(), entry.path()))
             .filter(|(name, _)| !name.as_bytes().starts_with(GREETING.as_bytes()))
+    }
+
+    /// How many programs were started where the observer could not follow.
+    pub fn unfollowed(&self) -> usize {
+        let bytes = fs::read(self.directory.path().join(UNFOLLOWED_NAME)).unwrap_or_default();
+        usize::try_from(bytes.try_into().map_or(0, i32::from_le_bytes)).unwrap_or(0)
     }
 
     /// Whether the observer got into this child of ours.

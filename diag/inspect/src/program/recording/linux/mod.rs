@@ -120,6 +120,7 @@ impl Recording {
                 || self.kept.iter().any(|kept| kept.id == first),
             processes: self.kept.into_iter().map(|kept| (kept.process, kept.subject)).collect(),
             more_processes: self.more_processes,
+            unfollowed: self.home.unfollowed(),
         }
     }
 

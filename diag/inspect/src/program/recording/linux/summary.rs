@@ -38,6 +38,8 @@ pub fn process(
         calls = calls.saturating_add(thread.calls.load(Relaxed));
         launches = launches.saturating_add(thread.launches.load(Relaxed));
     }
+    let exit_note = notes.iter().find(|note| note.kind == note::EXITED_IN);
+    let exited_in = exit_note.and_then(|note| Call::ALL.get(note.number(0) as usize));
     Process {
         program,
         is_first: false,
@@ -50,6 +52,8 @@ pub fn process(
         failures: failures::read(record, ended),
         unfinished: file.unfinished(activity),
         crash: crash_note.map(|note| crash(note, subject)),
+        exited_in: exited_in.map(|function| function.name().into()),
+        calling_threads: activity.threads.iter().filter(|it| it.calls.load(Relaxed) > 0).count(),
         state,
     }
 }
