@@ -3,7 +3,7 @@
 //! Each process that turns to OpenCL maps a file of its own: a [`Record`], and after that the notes
 //! on its conditions. It holds a lock on the file for as long as it has the mapping.
 
-use core::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize};
+use core::sync::atomic::{AtomicU32, AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 /// Marks the place in the library's file where `diag` writes its process ID, as four bytes, and
 /// then the directory for records, ended by a NUL.
@@ -71,7 +71,7 @@ pub struct Activity {
     pub exited: AtomicU64,
     /// How many calls have failed. It serves as a clock.
     pub failures: AtomicU64,
-    /// Counts for all the threads that found no place.
+    /// Serves all the threads that found no place. Its counts may fall short.
     pub crowd: Thread,
     /// The places, each of which serves one thread at a time.
     pub threads: [Thread; THREADS],
@@ -82,7 +82,8 @@ pub struct Activity {
 pub struct Thread {
     /// The thread pointer of its owner, or 0.
     pub owner: AtomicUsize,
-    /// Where the call in progress is on the stack, or 0 if there is none.
+    /// Where the call in progress is on the stack. Between calls it is the owner, so that one
+    /// comparison tells a thread that the place is its own and that its call is outermost.
     pub frame: AtomicUsize,
     /// That call's function.
     pub function: AtomicUsize,
@@ -90,6 +91,14 @@ pub struct Thread {
     pub calls: AtomicU64,
     /// How many kernels they have launched.
     pub launches: AtomicU64,
+}
+
+impl Thread {
+    /// The function that the owner is in.
+    pub fn call_in_progress(&self) -> Option<usize> {
+        let is_idle = [0, self.owner.load(Relaxed)].contains(&self.frame.load(Relaxed));
+        (!is_idle).then(|| self.function.load(Relaxed))
+    }
 }
 
 /// A function that returned one status, with the particulars of the last time.

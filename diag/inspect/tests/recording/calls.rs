@@ -89,8 +89,9 @@ fn a_driver_that_the_program_leaves_alone_is_not_asked_for_devices() {
 #[ignore = "needs ocl-icd"]
 fn every_call_of_many_threads_is_counted() {
     let bed = Bed::healthy();
-    let work = "static pthread_barrier_t all;
-        void *work(void *waits) { one_call(); if (waits) pthread_barrier_wait(&all); one_call(); return NULL; }";
+    let work = "static pthread_barrier_t all; static pthread_mutex_t turn;
+        void call_in_turn(void) { pthread_mutex_lock(&turn); one_call(); pthread_mutex_unlock(&turn); }
+        void *work(void *waits) { call_in_turn(); if (waits) pthread_barrier_wait(&all); call_in_turn(); return NULL; }";
     // More threads come and go than there are places, and then more than that are alive at once.
     let body = "start(); static pthread_t threads[1500];
         pthread_attr_t small; pthread_attr_init(&small); pthread_attr_setstacksize(&small, 1 << 17);

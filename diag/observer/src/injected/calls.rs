@@ -2,19 +2,22 @@
 //! no system call, and writes only to its own thread's place.
 
 use super::loaders::Loader;
-use super::table::{self, function};
+use super::table::{self, Returned, function};
 use super::{builds, conditions, crash, failures, platforms, state, system};
-use crate::record::{Activity, Record, THREADS, Thread};
+use crate::record::{Activity, FUNCTIONS, Record, THREADS, Thread};
 use core::mem::transmute;
-use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicUsize};
 
 /// How many places a thread may look at for its own.
 const NEIGHBOURS: usize = 32;
 
-/// The record, from the process's first call on.
-static RECORD: AtomicPtr<Record> = AtomicPtr::new(null_mut());
+/// Stands for the record until the process's first call. No thread has a place in it.
+// SAFETY: zeros must be a valid record, and any bytes are.
+static NO_RECORD: Record = unsafe { core::mem::zeroed() };
+static RECORD: AtomicPtr<Record> = AtomicPtr::new((&raw const NO_RECORD).cast_mut());
+/// For each function, whether a call has failed since it last succeeded.
+static IS_AWAITED: [AtomicBool; FUNCTIONS] = [const { AtomicBool::new(false) }; FUNCTIONS];
 static HAVE_BEGUN: AtomicBool = AtomicBool::new(false);
 /// Whether the C library has been asked to tell of forks and of threads that end. A child inherits that.
 static IS_SUBSCRIBED: AtomicBool = AtomicBool::new(false);
@@ -33,9 +36,15 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// Whether there is more to note about a success than that it was one.
+    /// Whether there is nothing to note about a success.
     #[inline(always)]
-    pub fn is_notable(function: usize) -> bool {
+    pub fn is_routine(function: usize) -> bool {
+        let is_awaited = IS_AWAITED.get(function).is_some_and(|flag| flag.load(Relaxed));
+        !is_awaited && !Self::is_notable(function)
+    }
+
+    #[inline(always)]
+    fn is_notable(function: usize) -> bool {
         platforms::is_concerned(function) || builds::failure_status(function).is_some()
     }
 
@@ -46,100 +55,109 @@ impl Call<'_> {
     }
 }
 
-/// A thread's outermost call, while it is in progress.
+/// A thread's outermost call, in that thread's place.
 #[derive(Clone, Copy)]
-pub struct Visit {
-    record: *const Record,
-    thread: &'static Thread,
-}
+pub struct Visit(&'static Thread);
 
 impl Visit {
-    /// Begins a call whose frame is at this address, unless it is made from within another.
+    /// The usual case: the first place that the thread looks at is its own, and has no call in it.
     #[inline(always)]
-    pub fn begin(function: usize, frame: usize) -> Option<Self> {
-        let record = RECORD.load(Acquire);
-        if !record.is_null() {
-            let owner = system::thread_pointer();
-            let thread = activity(record).threads.get(home(owner))?;
-            if thread.owner.load(Relaxed) == owner && thread.frame.load(Relaxed) == 0 {
-                return Some(Self::enter(record, thread, function, frame));
-            }
-        }
-        Self::begin_slowly(function, frame)
+    pub fn at_home() -> Option<Self> {
+        let owner = system::thread_pointer();
+        let thread = activity(RECORD.load(Relaxed)).threads.get(home(owner))?;
+        (thread.frame.load(Relaxed) == owner).then_some(Self(thread))
     }
 
-    #[cold]
+    /// Any other case. It gives nothing for a call that is made from within another.
     #[inline(never)]
-    fn begin_slowly(function: usize, frame: usize) -> Option<Self> {
+    pub fn find() -> Option<Self> {
         if !HAVE_BEGUN.load(Acquire) {
             begin_recording();
         }
-        let record = RECORD.load(Acquire);
-        if record.is_null() {
-            return None;
-        }
-        let activity = activity(record);
+        let activity = activity(record()?);
         let Some(thread) = own_place(activity).or_else(|| claim_place(activity)) else {
-            activity.crowd.calls.fetch_add(1, Relaxed);
-            return Some(Self { record, thread: &activity.crowd });
+            return Some(Self(&activity.crowd));
         };
-        // A call that is no deeper in the stack than the last shows that a jump has left that one.
-        let is_nested = frame < thread.frame.load(Relaxed);
-        (!is_nested).then(|| Self::enter(record, thread, function, frame))
+        // A call that is above the last in the stack shows that a jump has left that one.
+        let here = &raw const thread as usize;
+        let is_nested = thread.call_in_progress().is_some() && here < thread.frame.load(Relaxed);
+        (!is_nested).then_some(Self(thread))
     }
 
     #[inline(always)]
-    fn enter(
-        record: *const Record,
-        thread: &'static Thread,
-        function: usize,
-        frame: usize,
-    ) -> Self {
-        thread.calls.store(thread.calls.load(Relaxed) + 1, Relaxed);
-        thread.function.store(function, Relaxed);
-        thread.frame.store(frame, Relaxed);
-        Self { record, thread }
+    pub fn begin(self, function: usize, frame: usize) {
+        self.0.calls.store(self.0.calls.load(Relaxed) + 1, Relaxed);
+        self.0.function.store(function, Relaxed);
+        self.0.frame.store(frame, Relaxed);
     }
 
     #[inline(always)]
     pub fn succeed(self, function: usize) {
-        if matches!(
-            function,
-            function::clEnqueueNDRangeKernel
-                | function::clEnqueueTask
-                | function::clEnqueueNativeKernel
-        ) {
-            self.thread.launches.fetch_add(1, Relaxed);
+        use function::{clEnqueueNDRangeKernel, clEnqueueNativeKernel, clEnqueueTask};
+        if [clEnqueueNDRangeKernel, clEnqueueTask, clEnqueueNativeKernel].contains(&function) {
+            self.0.launches.store(self.0.launches.load(Relaxed) + 1, Relaxed);
         }
-        let now = activity(self.record).failures.load(Relaxed);
-        // SAFETY: the record must be mapped, and stays so.
-        if let Some(last) = unsafe { &(*self.record).succeeded_at }.get(function)
-            && last.load(Relaxed) != now
-        {
-            last.store(now, Relaxed);
-        }
-        self.thread.frame.store(0, Relaxed);
+        self.end();
     }
 
-    /// Ends a call that failed or is notable. The questions that this asks count as part of it.
+    #[inline(always)]
+    fn end(self) {
+        self.0.frame.store(self.0.owner.load(Relaxed), Relaxed);
+    }
+
+    /// Ends a call that is not routine, and hands its result on.
+    #[cold]
     #[inline(never)]
-    pub fn review(self, call: &Call) {
-        if platforms::is_concerned(call.function) {
+    pub fn review<R: Returned>(
+        self,
+        loader: Loader,
+        function: usize,
+        arguments: &[u64],
+        result: R,
+        status: i32,
+    ) -> R {
+        let call = &Call { loader, function, arguments, result: result.word(), status };
+        // The questions that these ask count as part of the call.
+        if platforms::is_concerned(function) {
             platforms::review(call);
         }
         let is_noted = builds::review(call);
-        if call.status != 0 && !is_noted {
+        if status != 0 && !is_noted {
             failures::note(call);
         }
-        if Call::is_notable(call.function) {
+        if Call::is_notable(function) {
             crash::precede_driver();
         }
-        if call.status == 0 && !is_noted {
-            self.succeed(call.function);
+        if status == 0 && !is_noted {
+            note_success(function);
+            self.succeed(function);
         } else {
-            self.thread.frame.store(0, Relaxed);
+            self.end();
         }
+        // The caller then need not keep the result in a register of its own.
+        core::hint::black_box(result)
     }
+}
+
+/// Has each function's next success noted, because a call has failed.
+pub fn await_successes() {
+    for flag in IS_AWAITED.iter().filter(|flag| !flag.load(Relaxed)) {
+        flag.store(true, Relaxed);
+    }
+}
+
+fn note_success(function: usize) {
+    let (Some(record), Some(flag)) = (record(), IS_AWAITED.get(function)) else { return };
+    flag.swap(false, Acquire);
+    // SAFETY: the record must be mapped, and stays so.
+    if let Some(last) = unsafe { &(*record).succeeded_at }.get(function) {
+        last.store(activity(record).failures.load(Relaxed), Relaxed);
+    }
+}
+
+fn record() -> Option<*const Record> {
+    let record = RECORD.load(Acquire).cast_const();
+    (record != &raw const NO_RECORD).then_some(record)
 }
 
 #[inline(always)]
@@ -152,7 +170,7 @@ fn activity(record: *const Record) -> &'static Activity {
 #[inline(always)]
 fn home(owner: usize) -> usize {
     const GOLDEN_RATIO: u32 = 0x9e37_79b9;
-    (((owner >> 12) as u32).wrapping_mul(GOLDEN_RATIO) >> (32 - THREADS.ilog2())) as usize
+    ((owner as u32).wrapping_mul(GOLDEN_RATIO) >> (32 - THREADS.ilog2())) as usize
 }
 
 fn places(activity: &Activity, owner: usize) -> impl Iterator<Item = &Thread> {
@@ -183,14 +201,12 @@ fn claim_place(activity: &Activity) -> Option<&Thread> {
 
 /// This thread's place, if it has made calls.
 pub fn this_thread() -> Option<&'static Thread> {
-    let record = RECORD.load(Acquire);
-    if record.is_null() { None } else { own_place(activity(record)) }
+    own_place(activity(record()?))
 }
 
 /// The function that this thread is in.
 pub fn in_progress() -> Option<usize> {
-    let thread = this_thread()?;
-    (thread.frame.load(Relaxed) != 0).then(|| thread.function.load(Relaxed))
+    this_thread()?.call_in_progress()
 }
 
 pub fn have_begun() -> bool {
@@ -204,7 +220,9 @@ fn begin_recording() {
             return;
         }
         conditions::record(&mut state);
-        RECORD.store(state.recorder.record().unwrap_or_default(), Release);
+        if let Some(record) = state.recorder.record() {
+            RECORD.store(record, Release);
+        }
         HAVE_BEGUN.store(true, Release);
     }
     if !IS_SUBSCRIBED.swap(true, Relaxed) {
@@ -236,7 +254,7 @@ fn subscribe() {
 
 /// A child gets a record of its own if it goes on to make calls.
 extern "C" fn after_fork() {
-    RECORD.store(null_mut(), Relaxed);
+    RECORD.store((&raw const NO_RECORD).cast_mut(), Relaxed);
     HAVE_BEGUN.store(false, Relaxed);
     if let Some(mut state) = state::lock() {
         state.recorder.disown();

@@ -1,7 +1,7 @@
 //! Counting the calls that fail, by kind.
 
 use super::builds::{self, BuildLog};
-use super::calls::Call;
+use super::calls::{self, Call};
 use super::table::{self, function};
 use super::text::{copy, copy_string};
 use super::{state, system};
@@ -40,6 +40,7 @@ pub fn note_with_log(call: &Call, mut log: Option<BuildLog>) {
     let Some(record) = state.recorder.record() else { return };
     // SAFETY: the record must be mapped, and stays so.
     failure.order = unsafe { &(*record).activity }.failures.fetch_add(1, Relaxed) + 1;
+    calls::await_successes();
     let Some((failures, logs)) = state.recorder.failures() else { return };
     let mut replaced_order = None;
     if let Some(known) = failures.iter_mut().find(|known| is_same_kind(known, &failure)) {

@@ -8,7 +8,7 @@ use super::loaders::{Loader, MOST_LOADERS};
 use crate::record::FUNCTIONS;
 
 /// What a function returns.
-trait Returned: Copy {
+pub trait Returned: Copy {
     fn word(self) -> usize {
         0
     }
@@ -71,43 +71,92 @@ macro_rules! table {
             }
         )*}
 
-        $(
-            #[allow(unused_mut, unused_variables, clippy::too_many_arguments)]
-            unsafe extern "C" fn $name<const LOADER: usize>($(mut $arg: $ty),*) -> $ret {
-                let loader = Loader(LOADER);
-                // SAFETY: the address must be this function's. No symbol leads here until it is.
-                let real: unsafe extern "C" fn($($ty),*) -> $ret =
-                    unsafe { core::mem::transmute(loader.real($index)) };
-                let mut own_status = 0_i32;
-                let Some(visit) = Visit::begin($index, &raw mut own_status as usize) else {
-                    // SAFETY: the arguments are the program's own.
-                    return unsafe { real($($arg),*) };
-                };
-                $(if $status == 0 {
-                    $status = &raw mut own_status as usize;
-                })?
-                $($callback = builds::wrap(loader, $index, $callback);)?
-                // SAFETY: the arguments are the program's own, or stand in for them.
-                let result = unsafe { real($($arg),*) };
-                let status = result.status();
-                // A driver may leave the status alone when it succeeds. These two functions
-                // may give a handle although they fail.
-                $(let status = if result == 0
-                    || matches!($index, function::clLinkProgram | function::clCreateContextFromType)
-                {
-                    // SAFETY: it must point to a status, as the driver has just relied on.
-                    unsafe { ($status as *const i32).read_unaligned() }
-                } else {
-                    0
-                };)?
-                if status == 0 && !Call::is_notable($index) {
-                    visit.succeed($index);
-                } else {
-                    let arguments = &[$($arg as u64),*];
-                    let result = result.word();
-                    visit.review(&Call { loader, function: $index, arguments, result, status });
+        /// For each function, the part of its thunks that does not depend on the loader.
+        mod observed {
+            use super::*;
+            $(
+                #[inline(always)]
+                #[allow(unused_mut, unused_variables, clippy::too_many_arguments)]
+                pub unsafe fn $name(loader: Loader, visit: Visit, $(mut $arg: $ty),*) -> $ret {
+                    let arguments: &[u64] = &[$($arg as u64),*];
+                    let mut own_status = 0_i32;
+                    // The arguments mark the frame, which also keeps them out of registers that
+                    // would have to be saved. A function that has none has its status to do that.
+                    let mark = if arguments.is_empty() {
+                        &raw mut own_status as usize
+                    } else {
+                        arguments.as_ptr() as usize
+                    };
+                    visit.begin($index, mark);
+                    $(if $status == 0 {
+                        $status = &raw mut own_status as usize;
+                    })?
+                    $($callback = builds::wrap(loader, $index, $callback);)?
+                    // SAFETY: the arguments are the program's own, or stand in for them.
+                    let result = unsafe { real::$name(loader)($($arg),*) };
+                    let status = result.status();
+                    // A driver may leave the status alone when it succeeds. These two functions
+                    // may give a handle although they fail.
+                    $(let status = if result == 0
+                        || matches!($index, function::clLinkProgram | function::clCreateContextFromType)
+                    {
+                        // SAFETY: it must point to a status, as the driver has just relied on.
+                        unsafe { ($status as *const i32).read_unaligned() }
+                    } else {
+                        0
+                    };)?
+                    if status == 0 && Call::is_routine($index) {
+                        visit.succeed($index);
+                        return result;
+                    }
+                    visit.review(loader, $index, arguments, result, status)
                 }
-                result
+            )*
+        }
+
+        /// For each function, the way for a call that is a thread's first or is made within another.
+        mod unusual {
+            use super::*;
+            $(
+                #[cold]
+                #[inline(never)]
+                #[allow(clippy::too_many_arguments)]
+                pub unsafe extern "C" fn $name($($arg: $ty,)* loader: usize) -> $ret {
+                    let loader = Loader(loader);
+                    // SAFETY: the arguments are the program's own.
+                    unsafe {
+                        match Visit::find() {
+                            Some(visit) => observed::$name(loader, visit, $($arg),*),
+                            None => real::$name(loader)($($arg),*),
+                        }
+                    }
+                }
+            )*
+        }
+
+        /// For each function, the loader's own, which must exist.
+        mod real {
+            use super::*;
+            $(
+                #[inline(always)]
+                pub unsafe fn $name(loader: Loader) -> unsafe extern "C" fn($($ty),*) -> $ret {
+                    // SAFETY: the address must be this function's. No symbol leads to a thunk
+                    // until it is.
+                    unsafe { core::mem::transmute(loader.real($index)) }
+                }
+            )*
+        }
+
+        $(
+            #[allow(clippy::too_many_arguments)]
+            unsafe extern "C" fn $name<const LOADER: usize>($($arg: $ty),*) -> $ret {
+                // SAFETY: the arguments are the program's own.
+                unsafe {
+                    match Visit::at_home() {
+                        Some(visit) => observed::$name(Loader(LOADER), visit, $($arg),*),
+                        None => unusual::$name($($arg,)* LOADER),
+                    }
+                }
             }
         )*
 

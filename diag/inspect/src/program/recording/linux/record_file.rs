@@ -112,8 +112,8 @@ impl RecordFile {
 
 fn calls_in_progress(activity: &Activity) -> impl Iterator<Item = (CallId, Call)> {
     activity.threads.iter().enumerate().filter_map(|(place, thread)| {
-        let function = *Call::ALL.get(thread.function.load(Relaxed))?;
-        (thread.frame.load(Relaxed) != 0).then(|| ((place, thread.calls.load(Relaxed)), function))
+        let function = *Call::ALL.get(thread.call_in_progress()?)?;
+        Some(((place, thread.calls.load(Relaxed)), function))
     })
 }
 
