@@ -3,9 +3,10 @@
 use super::{LONGEST_LINE, MOST_LINES, described, seconds};
 use picocl_diag_model::observation::{self, Observation, Place, Search};
 use picocl_diag_model::report::{Device, FailedCall, OfferedDevice, Process, Program};
-use picocl_diag_model::run::Ending;
+use picocl_diag_model::run::{DeviceKind, Ending};
 use picocl_diag_model::text::printable;
 use picocl_diag_model::{Evidence, OsText};
+use std::collections::HashSet;
 
 pub fn of(observation: &Observation) -> Program {
     let mut places: Vec<_> = (0..observation.processes.len()).collect();
@@ -46,6 +47,10 @@ fn process(process: &observation::Process) -> Process {
     let is_loaded = |search: &&Search| search.found.is_some() && !search.was_dropped;
     let (loaded, lost): (Vec<_>, Vec<_>) = process.drivers.iter().partition(is_loaded);
     let file = |search: &Search| search.found.as_ref().unwrap_or(&search.name).to_string();
+    // Two entries may name one driver.
+    let mut seen = HashSet::new();
+    let drivers_loaded =
+        loaded.into_iter().map(file).filter(|it| seen.insert(it.clone())).collect();
     let mut devices = Vec::new();
     for platform in &process.platforms {
         for device in &platform.devices {
@@ -57,7 +62,7 @@ fn process(process: &observation::Process) -> Process {
         executable: process.program.to_string(),
         loader: process.loader().map(file),
         loader_reason: loader_reason(process),
-        drivers_loaded: loaded.into_iter().map(file).collect(),
+        drivers_loaded,
         drivers_lost: lost.into_iter().map(file).collect(),
         devices,
         calls: process.calls,
@@ -84,13 +89,17 @@ fn loader_reason(process: &observation::Process) -> String {
 }
 
 fn failed_call(call: &observation::FailedCall) -> FailedCall {
+    let kind = || {
+        let kind = DeviceKind::ALL.into_iter().find(|&kind| call.kinds == Some(kind as u64))?;
+        Some(format!("type {}", kind.name()))
+    };
     let shorten = |line: &String| format!("{:.LONGEST_LINE$}", printable(line));
     FailedCall {
         function: printable(&call.function),
         status: call.status,
         status_name: printable(&call.status_name),
         count: call.count,
-        detail: call.detail.as_ref().map(printable),
+        detail: call.detail.as_ref().map(printable).or_else(kind),
         build_log: call.build_log.iter().take(MOST_LINES).map(shorten).collect(),
     }
 }
