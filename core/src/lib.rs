@@ -43,6 +43,8 @@ mod copy;
 mod device;
 mod error;
 mod event;
+#[cfg(feature = "guard")]
+pub mod guard;
 mod image;
 mod info;
 mod kernel;
