@@ -64,6 +64,7 @@ mod range;
 mod recipe;
 mod rect;
 pub mod reference;
+pub mod registrations;
 mod serial;
 mod submit;
 mod transfer;
