@@ -24,7 +24,7 @@ impl Text {
             };
             previous = byte;
         }
-        if let [.., a, b, c, last @ 1..] = &mut self.0 {
+        if let [.., a, b, c, last @ 1..=255] = &mut self.0 {
             (*a, *b, *c, *last) = (b'.', b'.', b'.', 0);
         }
         while let Err(error) = core::str::from_utf8(&self.0) {
