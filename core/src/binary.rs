@@ -80,13 +80,13 @@ impl<'cl> Context<'cl> {
         source: impl AsRef<[u8]>,
         options: &CStr,
     ) -> Result<Program<'cl>> {
-        let (source, options) = (source.as_ref(), options.to_bytes());
+        let (source, text) = (source.as_ref(), options.to_bytes());
         let stored = unwrap(stored).map_err(Error::Binary)?;
-        let is_current = stored.recipe == Hash::of_source(source).and(options);
+        let is_current = stored.recipe == Hash::of_source(source).and(text);
         ensure(is_current, Error::Binary(BinaryError::OtherSource))?;
-        ensure(!recipe::reads_files(source, options), Error::Binary(BinaryError::ReadsFiles))?;
+        ensure(!recipe::reads_files(source, text), Error::Binary(BinaryError::ReadsFiles))?;
         // SAFETY: the two contracts are the same.
-        unsafe { self.load(stored) }
+        unsafe { self.load(stored, options) }
     }
 
     /// Loads what [`Program::export`] or `diag build -o` wrote, whatever it was built from, ready
@@ -99,12 +99,12 @@ impl<'cl> Context<'cl> {
     /// driver, not forgery, and a binary can hold native code.
     pub unsafe fn program_from_binary(&self, stored: &[u8]) -> Result<Program<'cl>> {
         // SAFETY: the two contracts are the same.
-        unsafe { self.load(unwrap(stored).map_err(Error::Binary)?) }
+        unsafe { self.load(unwrap(stored).map_err(Error::Binary)?, c"") }
     }
 
     /// # Safety
     /// As for [`Context::program_from_binary`].
-    unsafe fn load(&self, stored: Stored<'_>) -> Result<Program<'cl>> {
+    unsafe fn load(&self, stored: Stored<'_>, options: &CStr) -> Result<Program<'cl>> {
         let Stored { identity: built_for, recipe, payload } = stored;
         ensure(built_for == identity(self.device())?, Error::Binary(BinaryError::OtherDriver))?;
         let create = self.object.api.clCreateProgramWithBinary()?;
@@ -125,7 +125,8 @@ impl<'cl> Context<'cl> {
             })
         }?;
         let mut program = Program::new(self, object, None);
-        program.build(c"")?;
+        // Some drivers finish compiling only now, and then heed the options.
+        program.build(options)?;
         program.recipe = recipe;
         Ok(program)
     }

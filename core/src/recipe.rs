@@ -24,22 +24,48 @@ pub(crate) const UNKNOWN: Hash = Hash(0);
 
 /// Whether the compiler may read other files, whose changes no recipe can show. In doubt it does.
 pub(crate) fn reads_files(source: &[u8], options: &[u8]) -> bool {
-    // A directive's sign has three spellings, and a comment may follow it.
-    const SIGNS: [&[u8]; 5] = [b"#", b"%:", b"??=", b"*/", b"__has_"];
-    let follows_a_sign = |mut before: &[u8]| {
-        while let [rest @ .., b'\\' | b' ' | b'\t'..=b'\r'] = before {
-            before = rest;
-        }
-        SIGNS.iter().any(|sign| before.ends_with(sign))
-    };
-    let has_directive = |word| texts_before(word, source).any(follows_a_sign);
-    let has_option = |option| texts_before(option, options).next().is_some();
-    [&b"include"[..], b"import", b"embed"].into_iter().any(has_directive)
-        || [&b"-include"[..], b"-imacros"].into_iter().any(has_option)
+    names_files(options) || has_directive(source)
 }
 
-/// For each place where `word` occurs in `text`, all that comes before it.
-fn texts_before<'t>(word: &'t [u8], text: &'t [u8]) -> impl Iterator<Item = &'t [u8]> {
-    let splits = (0..text.len()).filter_map(|index| text.split_at_checked(index));
-    splits.filter(move |(_, rest)| rest.starts_with(word)).map(|(before, _)| before)
+/// Whether these options give the compiler a file to read. An `@` names a file of more options.
+pub(crate) fn names_files(options: &[u8]) -> bool {
+    const OPTIONS: [&[u8]; 4] = [b"-include", b"-imacros", b"__has_", b"@"];
+    let mut rest = options;
+    while let [_, tail @ ..] = rest {
+        if OPTIONS.iter().any(|option| rest.starts_with(option)) {
+            return true;
+        }
+        rest = tail;
+    }
+    false
+}
+
+fn has_directive(source: &[u8]) -> bool {
+    // A directive's sign has three spellings, and a comment may follow it.
+    const SIGNS: [&[u8]; 5] = [b"#", b"%:", b"??=", b"*/", b"__has_"];
+    const WORDS: [&[u8]; 3] = [b"include", b"import", b"embed"];
+    let mut rest = source;
+    while let [_, tail @ ..] = rest {
+        for sign in SIGNS {
+            if let Some(after_sign) = after(sign, rest)
+                && WORDS.iter().any(|word| after(word, after_sign).is_some())
+            {
+                return true;
+            }
+        }
+        rest = tail;
+    }
+    false
+}
+
+/// What follows `word`, and any blanks after it, at the start of `text`. A backslash can join two
+/// lines anywhere, even inside a word.
+fn after<'t>(word: &[u8], mut text: &'t [u8]) -> Option<&'t [u8]> {
+    for letter in word {
+        text = text.strip_prefix(&[*letter])?;
+        while let [b'\\' | b' ' | b'\t'..=b'\r', rest @ ..] | [b'?', b'?', b'/', rest @ ..] = text {
+            text = rest;
+        }
+    }
+    Some(text)
 }

@@ -6,12 +6,15 @@
 
 #![allow(unsafe_code)]
 
-use super::directory::{Directory, Name, Pages};
-use crate::recipe::{self, Hash};
-use crate::{Context, Device, Error, Info, Platform, Program, Result};
+use super::directory::{Directory, Lock, Name, Pages};
+use super::program_key::ProgramKey;
+use crate::recipe::Hash;
+use crate::{Context, Error, Program, Result};
 use core::ffi::CStr;
 
 const ENTRY: &str = "picocl-program-";
+/// A marked lock while the driver reads the entry of the same number.
+const LOADING: &str = "picocl-loading-";
 /// An entry counts as at least this many bytes, which bounds their number too.
 const SMALLEST_ENTRY: u64 = 64 << 10;
 
@@ -82,12 +85,26 @@ impl Cache {
         options: &CStr,
     ) -> Option<Program<'cl>> {
         let directory = self.directory.as_ref()?;
-        let key = self.key(context.device(), source, options)?;
-        let name = name_of(&key);
+        let key = ProgramKey::new(context.device(), self.driver_file, source, options)?;
+        let (name, loading) = (Name::new(ENTRY, key.number()), Name::new(LOADING, key.number()));
         let entry = directory.load(&name, self.limit)?;
-        let stored = entry.strip_prefix(&*key)?;
-        // SAFETY: the bytes must be trusted, and no other account could have written them.
-        unsafe { context.program_from_binary(stored) }.ok()
+        let stored = entry.strip_prefix(key.bytes())?;
+        let lock = directory.try_lock(&loading);
+        let mut program = None;
+        if lock.as_ref().is_ok_and(Lock::is_marked) {
+            // The last application to load this binary died of it, or at least while doing so.
+            directory.remove(&name);
+        } else {
+            if let Ok(lock) = &lock {
+                lock.set_marked(true);
+            }
+            // SAFETY: the bytes must be trusted, and no other account could have written them.
+            program = unsafe { context.program_from_cache(stored, source, options) }.ok();
+        }
+        if lock.is_ok() {
+            directory.remove(&loading);
+        }
+        program
     }
 
     /// Stores a program that was built from this source with these options, and says whether it
@@ -101,54 +118,21 @@ impl Cache {
         if program.recipe != Hash::of_source(source.as_bytes()).and(options.to_bytes()) {
             return None;
         }
-        let key = self.key(program.device, source, options)?;
+        let key = ProgramKey::new(program.device, self.driver_file, source, options)?;
         let Err(Error::TooSmall { needed }) = program.export(&mut []) else { return None };
-        let size = key.len().checked_add(needed)?;
+        let size = key.bytes().len().checked_add(needed)?;
         if charge(size as u64) > self.limit {
             return None;
         }
         let mut entry = Pages::new(size)?;
-        let (front, binary) = entry.split_at_mut_checked(key.len())?;
-        front.iter_mut().zip(&*key).for_each(|(place, byte)| *place = *byte);
+        let (front, binary) = entry.split_at_mut_checked(key.bytes().len())?;
+        front.iter_mut().zip(key.bytes()).for_each(|(place, byte)| *place = *byte);
         program.export(binary).ok()?;
         directory.remove_drafts();
-        let is_written = directory.write(&name_of(&key), &entry);
+        let is_written = directory.write(&Name::new(ENTRY, key.number()), &entry);
         evict(directory, self.limit);
         is_written.then_some(())
     }
-
-    /// All that a binary depends on, or `None` if that cannot be known. Each part follows its
-    /// length, so that no key is the start of another.
-    fn key(&self, device: Device<'_>, source: &str, options: &CStr) -> Option<Pages> {
-        let (source, options) = (source.as_bytes(), options.to_bytes());
-        if recipe::reads_files(source, options) {
-            return None;
-        }
-        let mut storage = [[0; 1024]; 5];
-        let [platform, platform_version, name, version, driver_version] = &mut storage;
-        let parts: [&[u8]; 8] = [
-            &self.driver_file.to_le_bytes(),
-            device.platform().list(Platform::NAME.bytes(), platform).ok()?,
-            device.platform().list(Platform::VERSION.bytes(), platform_version).ok()?,
-            device.list(Device::NAME.bytes(), name).ok()?,
-            device.list(Device::VERSION.bytes(), version).ok()?,
-            device.list(Device::DRIVER_VERSION.bytes(), driver_version).ok()?,
-            options,
-            source,
-        ];
-        let mut key = Pages::new(parts.iter().map(|part| size_of::<u64>() + part.len()).sum())?;
-        let mut places = key.iter_mut();
-        for part in parts {
-            for bytes in [&(part.len() as u64).to_le_bytes(), part] {
-                bytes.iter().zip(&mut places).for_each(|(byte, place)| *place = *byte);
-            }
-        }
-        Some(key)
-    }
-}
-
-fn name_of(key: &[u8]) -> Name {
-    Name::new(ENTRY, Hash::START.and(key).0)
 }
 
 /// What an entry of this size counts as.
@@ -159,12 +143,29 @@ fn charge(size: u64) -> u64 {
 /// Removes the entries used longest ago, until the rest are within `limit`.
 fn evict(directory: &Directory, limit: u64) {
     loop {
-        let (mut total, mut oldest) = (0_u64, (u64::MAX, 0));
+        // One listing finds many of the oldest, in order, each as its last use, number and charge.
+        const NONE: (u64, u64, u64) = (u64::MAX, 0, 0);
+        let (mut total, mut oldest) = (0_u64, [NONE; 64]);
         directory.each(ENTRY, &mut |number, facts| {
-            total = total.saturating_add(charge(facts.size));
-            oldest = oldest.min((facts.used, number));
+            let mut entry = (facts.used, number, charge(facts.size));
+            total = total.saturating_add(entry.2);
+            for place in &mut oldest {
+                if entry.0 < place.0 {
+                    core::mem::swap(place, &mut entry);
+                }
+            }
         });
-        if total <= limit || !directory.remove(&Name::new(ENTRY, oldest.1)) {
+        let mut has_removed = false;
+        for &(_, number, charge) in &oldest {
+            if total <= limit {
+                return;
+            }
+            has_removed |= directory.remove(&Name::new(ENTRY, number));
+            directory.remove(&Name::new(LOADING, number));
+            // If it could not be removed, another application has most likely just done so.
+            total = total.saturating_sub(charge);
+        }
+        if !has_removed {
             return;
         }
     }

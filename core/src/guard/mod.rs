@@ -16,6 +16,7 @@
 
 mod cache;
 mod directory;
+mod program_key;
 mod reason;
 mod started;
 mod text;

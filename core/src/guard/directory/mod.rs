@@ -4,12 +4,15 @@
 //! A file is *trusted* when it is a plain file that no other account can write, in a directory of
 //! which the same is true. The administrator does not count as another account.
 
+#[cfg(windows)]
+mod access;
+mod pages;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
 use core::ffi::CStr;
-pub(crate) use system::Pages;
+pub(crate) use pages::Pages;
 use system::{File, Folder};
 
 /// How many files can be written at once, and so how many a killed writer can leave behind.
@@ -90,7 +93,7 @@ impl Directory {
     /// Opens the directory at `path`, first creating it and its parents privately. The path is any
     /// bytes but NUL on Unix, and UTF-8 on Windows.
     ///
-    /// Where other accounts can write, as in `/tmp` on Unix, it opens a private directory inside.
+    /// Where other accounts can write, as in `/tmp`, it opens a private directory inside.
     pub(crate) fn open(path: &[u8]) -> Option<Self> {
         Folder::open(path).map(Self)
     }

@@ -5,7 +5,7 @@
 
 use super::{Facts, Name, NoLock};
 use core::ffi::{CStr, c_int, c_uint};
-use core::{mem::MaybeUninit, num::NonZeroUsize, ptr, slice};
+use core::{mem::MaybeUninit, num::NonZeroUsize, ptr};
 // On 32-bit glibc the plain calls fail on file systems with large inode numbers.
 #[cfg(not(all(target_os = "linux", target_env = "gnu")))]
 use libc::{fstat, fstatat, readdir, stat};
@@ -223,42 +223,5 @@ impl Drop for File {
     fn drop(&mut self) {
         // SAFETY: the descriptor must be ours to close, and is.
         unsafe { libc::close(self.0) };
-    }
-}
-
-/// Zeroed memory straight from the system. No file is behind it, so none can shrink under it.
-pub(crate) struct Pages(*mut u8, usize);
-
-impl Pages {
-    pub(crate) fn new(size: usize) -> Option<Self> {
-        isize::try_from(size).ok()?;
-        let access = libc::PROT_READ | libc::PROT_WRITE;
-        let kind = libc::MAP_PRIVATE | libc::MAP_ANON;
-        // SAFETY: with no address given, the call touches no memory that is in use.
-        let start = unsafe { libc::mmap(ptr::null_mut(), size, access, kind, -1, 0) };
-        if start == libc::MAP_FAILED { None } else { Some(Self(start.cast(), size)) }
-    }
-}
-
-impl core::ops::Deref for Pages {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        // SAFETY: the bytes must be mapped and initialised, and are until the drop.
-        unsafe { slice::from_raw_parts(self.0, self.1) }
-    }
-}
-
-impl core::ops::DerefMut for Pages {
-    fn deref_mut(&mut self) -> &mut [u8] {
-        // SAFETY: the bytes must be mapped and not shared, and only `self` reaches them.
-        unsafe { slice::from_raw_parts_mut(self.0, self.1) }
-    }
-}
-
-impl Drop for Pages {
-    fn drop(&mut self) {
-        // SAFETY: the mapping must be ours and no longer borrowed; both hold.
-        unsafe { libc::munmap(self.0.cast(), self.1) };
     }
 }
