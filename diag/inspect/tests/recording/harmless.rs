@@ -46,9 +46,9 @@ fn symbols_that_lie_among_code_are_redirected_where_code_may_not_be_written() {
     let bed = Bed::empty();
     let source = "int clGetPlatformIDs(int room, void **list) { *list = 0; return 0; }";
     bed.machine.compile("libold.so", source, &["-Wl,-z,noseparate-code,--hash-style=sysv"]);
-    for deny in ["", "assert(!prctl(65 /* PR_SET_MDWE */, 1, 0, 0, 0) || errno == EINVAL)"] {
+    for deny in ["", "assert(!prctl(65 /* PR_SET_MDWE */, 1, 0, 0, 0))"] {
         let body = format!(r#"{deny}; visit("../libold.so")"#);
-        let program = bed.program_with("#include <errno.h>\n#include <sys/prctl.h>", &body, &[]);
+        let program = bed.program_with("#include <sys/prctl.h>", &body, &[]);
         assert_eq!(bed.succeeds(program).0.calls, 1, "{deny}");
     }
 }
