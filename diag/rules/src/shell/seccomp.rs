@@ -3,7 +3,7 @@
 /// The number of `ENOSYS` on x86, Arm, PowerPC and RISC-V.
 const ENOSYS: u32 = 38;
 
-/// The file in which [`command`] leaves the new profile.
+/// The file in which the fix leaves the new profile.
 pub fn new_profile(call: &str) -> String {
     format!("seccomp-{call}.json")
 }

@@ -24,7 +24,7 @@ const STOPPING: [Signal; 4] = [Signal::SIGHUP, Signal::SIGINT, Signal::SIGQUIT, 
 const OTHERS: [Signal; 3] = [Signal::SIGUSR1, Signal::SIGUSR2, Signal::SIGALRM];
 
 /// How often the calls in progress are looked at.
-const NANOSECONDS_BETWEEN_LOOKS: i32 = 100_000_000;
+const NANOSECONDS_BETWEEN_LOOKS: libc::c_long = 100_000_000;
 
 /// For each signal, the ID of the process that has just sent it, or one of the next two.
 static SENDERS: [AtomicI32; 32] = [const { AtomicI32::new(NOBODY) }; 32];
@@ -115,7 +115,7 @@ impl Catcher {
         let undo = move || {
             // Whoever kills `diag` outright means to end the program.
             #[cfg(any(target_os = "linux", target_os = "android"))]
-            let _ = nix::sys::prctl::set_pdeathsig(Signal::SIGKILL);
+            let _ = process::set_parent_process_death_signal(Some(process::Signal::KILL));
             for (signal, action) in &actions {
                 // SAFETY: the action must be sound, and is the one that this process had.
                 unsafe { sigaction(*signal, action) }?;
@@ -133,7 +133,7 @@ impl Catcher {
         // SAFETY: a time is numbers, for which zero is valid. The sets of descriptors may be null.
         unsafe {
             let mut time: libc::timespec = std::mem::zeroed();
-            time.tv_nsec = if may_sleep { NANOSECONDS_BETWEEN_LOOKS.into() } else { 0 };
+            time.tv_nsec = if may_sleep { NANOSECONDS_BETWEEN_LOOKS } else { 0 };
             libc::pselect(0, null_mut(), null_mut(), null_mut(), &raw const time, mask.as_ref());
         }
     }
