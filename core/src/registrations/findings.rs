@@ -28,6 +28,8 @@ pub enum Skip {
     Empty,
     /// It is saved as UTF-16.
     Utf16,
+    /// Its registry value is no `REG_DWORD`.
+    WrongType,
     /// It names an ICD loader.
     Loader,
     /// The variable's value leads to nothing.
@@ -44,6 +46,7 @@ impl fmt::Display for Skip {
             Self::Unreadable => "cannot be read",
             Self::Empty => "names no library",
             Self::Utf16 => "is saved as UTF-16",
+            Self::WrongType => "is not registered as a REG_DWORD",
             Self::Loader => "is a loader, not a driver",
             Self::Misdirected => "names no directory, .icd file or library",
             Self::TooLong => "is longer than 4095 bytes",
@@ -65,6 +68,8 @@ pub fn discover(fingerprint: &mut dyn FnMut(&[u8]), each: &mut dyn FnMut(Found<'
     let mut findings = Findings { fingerprint, each, seen: heapless::Vec::new() };
     #[cfg(unix)]
     super::unix::discover(&mut findings);
+    #[cfg(windows)]
+    super::windows::process::discover(&mut findings);
 }
 
 /// Passes findings on to the caller, and leaves out repeats.

@@ -9,6 +9,8 @@ mod search;
 pub mod text;
 #[cfg(unix)]
 mod unix;
+#[cfg(windows)]
+pub mod windows;
 
 #[cfg(any(unix, windows))]
 pub use findings::{Found, MOST_DRIVERS, NAME_ROOM, Skip, discover};

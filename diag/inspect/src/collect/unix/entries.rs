@@ -4,6 +4,8 @@ use super::icd_text::CONTENT_LIMIT;
 use super::linker::{Asker, Linker};
 use super::{dependencies, icd_text, loaders, program};
 use crate::os::os_string;
+use picocl::registrations::Dialect;
+use picocl::registrations::text::as_read;
 use picocl_diag_model::facts::*;
 use picocl_diag_model::text::printable;
 use picocl_diag_model::{OsText, variables};
@@ -80,8 +82,8 @@ impl<'a> Reader<'a> {
             names => names.unwrap_or_default(),
         };
         for name in names {
-            let (path, bytes) = (directory.join(&name), name.as_encoded_bytes());
-            if bytes.ends_with(b".icd") && (bytes.len() > 4 || self.follows_khronos()) {
+            let path = directory.join(&name);
+            if loaders::dialect(self.loader).reads(name.as_encoded_bytes()) {
                 self.file(&path, standing);
             } else if !root.is_directory(&path) {
                 self.misnamed(&path, standing);
@@ -116,7 +118,7 @@ impl<'a> Reader<'a> {
         match self.linker.root.read(path, CONTENT_LIMIT) {
             Ok(content) => {
                 let (name, flaw) = self.interpret(path, &content);
-                let first_line = os_string(icd_text::as_read(&content, false));
+                let first_line = os_string(as_read(&content, Dialect::OclIcd));
                 let is_as_written = name.as_ref() == Some(&first_line);
                 let entry = self.add(Source::File(path.into()), standing, name.as_deref(), flaw);
                 if let Some(named) = &mut entry.named {
@@ -202,7 +204,7 @@ impl<'a> Reader<'a> {
             let content = printable(&content[..content.len().min(300)]);
             Some(Flaw { kind: FlawKind::Malformed { faults, content }, effect })
         };
-        let read = icd_text::as_read(content, self.follows_khronos());
+        let read = as_read(content, loaders::dialect(self.loader));
         let name = os_string(read);
         let home = self.linker.environment.get(variables::HOME);
         let home = home.and_then(|home| String::from_utf8(home.to_bytes()).ok());
@@ -221,7 +223,7 @@ impl<'a> Reader<'a> {
             let faults = vec![TextFault::RelativePath];
             let name = if loads { name } else { path.with_file_name(name).into() };
             (Some(name), flaw(faults, if loads { Effect::Loads } else { Effect::Skips }))
-        } else if icd_text::as_read(content, true) != read {
+        } else if as_read(content, Dialect::Khronos) != read {
             (Some(name), flaw(icd_text::faults(content), Effect::Loads))
         } else {
             (Some(name), None)

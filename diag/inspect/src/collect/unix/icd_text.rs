@@ -1,43 +1,31 @@
-//! The text of an `.icd` or `.lay` file: what a loader reads, and what its author meant.
+//! The text of an `.icd` or `.lay` file: what its author meant, and how it strays from that.
 
+use picocl::registrations::text;
 use picocl_diag_model::facts::TextFault;
 use picocl_diag_model::text::contains;
 
 /// How much of such a file is read. A path has at most 4,096 bytes.
 pub const CONTENT_LIMIT: u64 = 64 << 10;
 
-/// The bytes that a loader hands to `dlopen`. Neither kind trims, unquotes or decodes them.
-pub fn as_read(content: &[u8], follows_khronos: bool) -> &[u8] {
-    let text = if follows_khronos {
-        content.strip_suffix(b"\n").unwrap_or(content)
-    } else {
-        content.split(|&byte| byte == b'\n').next().unwrap_or_default()
-    };
-    text.split(|&byte| byte == 0).next().unwrap_or_default()
-}
-
 /// The library that a person reading the file would take it to name.
 pub fn as_meant(content: &[u8], home: Option<&str>) -> Option<String> {
-    let text = encoding_rs::UTF_8.decode(content).0.replace('\0', "");
-    let mut lines = text.split(['\r', '\n']).map(str::trim);
-    let line = lines.find(|line| !line.is_empty() && !line.starts_with('#'))?;
-    let name = line.split(" #").next()?.trim().trim_matches(['"', '\'']);
+    let decoded = encoding_rs::UTF_8.decode(content).0.replace('\0', "");
+    // Decoded text can have more kinds of white space than ASCII has.
+    let lines: Vec<_> = decoded.split(['\r', '\n']).map(str::trim).collect();
+    let name = String::from_utf8_lossy(text::as_meant(lines.join("\n").as_bytes())).into_owned();
     let in_home = ["~/", "$HOME/", "${HOME}/"].iter().find_map(|start| name.strip_prefix(start));
     match (in_home, home) {
         (Some(rest), Some(home)) => Some(format!("{home}/{rest}")),
         _ if name.is_empty() => None,
-        _ => Some(name.into()),
+        _ => Some(name),
     }
 }
 
 /// The ways in which the text is not one clean line.
 pub fn faults(content: &[u8]) -> Vec<TextFault> {
-    let is_utf16 = content.starts_with(b"\xff\xfe")
-        || content.starts_with(b"\xfe\xff")
-        || content.iter().take(2).any(|&byte| byte == 0);
     if content.trim_ascii().is_empty() {
         return vec![TextFault::Empty];
-    } else if is_utf16 {
+    } else if text::is_utf16(content) {
         return vec![if content.len() > 2 { TextFault::Utf16 } else { TextFault::NoLibrary }];
     }
     let text = content.strip_suffix(b"\n").unwrap_or(content);

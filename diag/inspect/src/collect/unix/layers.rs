@@ -1,8 +1,9 @@
 //! The layers that a loader is told to load.
 
 use super::linker::Linker;
-use super::{dependencies, icd_text};
+use super::{dependencies, icd_text, loaders};
 use crate::os::os_string;
+use picocl::registrations::text;
 use picocl_diag_model::facts::{Layer, Loader, Source};
 use picocl_diag_model::{OsText, variables};
 use std::ffi::OsStr;
@@ -24,7 +25,7 @@ pub fn read(linker: &Linker<'_>, loader: &Loader) -> Vec<Layer> {
             let file = directory.join(name);
             if file.extension() == Some("lay".as_ref()) {
                 let content = linker.root.read(&file, icd_text::CONTENT_LIMIT).unwrap_or_default();
-                let library = icd_text::as_read(&content, loader.kind.follows_khronos());
+                let library = text::as_read(&content, loaders::dialect(Some(loader)));
                 add(Source::File(OsText::from(file)), &os_string(library));
             }
         }

@@ -5,6 +5,7 @@ use super::linker::{Asker, Linker};
 use crate::collect::layer_entry_of;
 use crate::os::os_string;
 use picocl::ffi::LIBRARY_NAMES;
+use picocl::registrations::Dialect;
 use picocl_diag_model::facts::{Defect, Library, Loader, LoaderKind, SYSTEM_VENDORS};
 use picocl_diag_model::knowledge::{Knowledge, OwnLoader};
 use picocl_diag_model::text::contains;
@@ -36,6 +37,15 @@ pub fn find(linker: &Linker<'_>, known: Option<&OsText>) -> Vec<Loader> {
         }
     }
     loaders
+}
+
+/// Whose rules apply. With no loader, they are those of the most common one.
+pub fn dialect(loader: Option<&Loader>) -> Dialect {
+    match loader.map(|loader| loader.kind) {
+        Some(LoaderKind::Khronos) => Dialect::Khronos,
+        Some(LoaderKind::EarlyKhronos) => Dialect::EarlyKhronos,
+        _ => Dialect::OclIcd,
+    }
 }
 
 fn inspect(linker: &Linker<'_>, path: &Path) -> Library {

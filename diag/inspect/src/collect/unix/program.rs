@@ -62,8 +62,7 @@ impl Program {
 
 /// Whether this is the name of an OpenCL library, which a package may have added a hash to.
 pub fn is_loader(name: &OsStr) -> bool {
-    let name = name.as_encoded_bytes();
-    name.starts_with(b"libOpenCL.so") || name.starts_with(b"libOpenCL-")
+    picocl::registrations::is_loader_name(name.as_encoded_bytes())
 }
 
 /// How a child gets the file that `name` leads to in the program.

@@ -2,23 +2,23 @@
 //!
 //! Programs of each word size have a *view* of the registry that is their own.
 
-mod adapters;
 mod dll;
 mod footing;
-mod package;
 mod registry;
 
 use super::{Depth, layer_entry_of};
 use crate::os::{temporary_directory, windows_directory};
 use anyhow::{Result, ensure};
 use picocl::ffi::LIBRARY_NAMES;
+use picocl::registrations::windows::{self as rules, Origin, PACKAGE_FAMILY};
 use picocl_diag_model::facts::*;
 use picocl_diag_model::knowledge::Knowledge;
 use picocl_diag_model::subject::Environment;
 use picocl_diag_model::text::{contains, printable};
 use picocl_diag_model::variables::{FILENAMES, LAYERS, LIBRARY};
 use picocl_diag_model::{OsText, Subject};
-use registry::{OTHER_VIEW, OWN_VIEW, Registration};
+use registry::{OTHER_VIEW, OWN_VIEW, ROOM, Registration, text_of};
+use std::os::windows::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 /// Reads this machine. Returns the subject as it is there, too.
@@ -66,20 +66,42 @@ fn drivers(
     loader: Option<&Loader>,
     khronos_bytes: Option<&[u8]>,
 ) -> Vec<Registration> {
-    let mut found = listed_in(environment, loader, FILENAMES);
-    let mut add_system = |place, name, standing| {
-        found.push(Registration { source: Source::System(place), name, standing, flaw: None });
-    };
-    for (place, name) in adapters::drivers(environment) {
-        add_system(place, name, Standing::Read);
-    }
-    if let Some((place, name)) = package::driver() {
-        let is_read = khronos_bytes.is_none_or(package::is_known_to);
-        add_system(place, name, if is_read { Standing::Read } else { Standing::Hidden });
-    }
-    found.extend(registry::values(RegistryKey::Vendors, OWN_VIEW));
+    // A 32-bit process has this variable only on 64-bit Windows.
+    let is_wow = environment.has("PROCESSOR_ARCHITEW6432");
+    let filenames = wide_value(environment, FILENAMES);
+    let mut found = Vec::new();
+    rules::search(&filenames, is_wow, &mut vec![0; 2 * ROOM], &mut |origin, name| {
+        let name = text_of(name);
+        let in_system = |place, standing| Registration {
+            source: Source::System(place),
+            name: name.clone(),
+            standing,
+            flaw: None,
+        };
+        found.push(match origin {
+            Origin::Variable => listed(loader, FILENAMES, name),
+            Origin::Adapter { value, id } => {
+                let id = printable(String::from_utf16_lossy(id));
+                in_system(format!("{value} of {id}"), Standing::Read)
+            }
+            Origin::Package => {
+                let is_read = khronos_bytes.is_none_or(looks_for_package);
+                let standing = if is_read { Standing::Read } else { Standing::Hidden };
+                in_system(format!("the app package {PACKAGE_FAMILY}"), standing)
+            }
+            Origin::Vendors(value) => {
+                registry::registration(RegistryKey::Vendors, OWN_VIEW, value, name)
+            }
+        });
+    });
     found.extend(registry::values(RegistryKey::Vendors, OTHER_VIEW));
     found
+}
+
+/// Whether a loader with these contents looks for the app package, as those since April 2020 do.
+fn looks_for_package(loader: &[u8]) -> bool {
+    let name: Vec<u8> = PACKAGE_FAMILY.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    loader.windows(name.len()).any(|window| window == name)
 }
 
 fn layers(subject: &Subject, loader: Option<&Loader>, khronos_bytes: Option<&[u8]>) -> Vec<Layer> {
@@ -88,8 +110,9 @@ fn layers(subject: &Subject, loader: Option<&Loader>, khronos_bytes: Option<&[u8
         found = registry::values(RegistryKey::Layers, OWN_VIEW);
         found.retain(|value| value.standing != Standing::Blocked && value.flaw.is_none());
     }
-    let listed = listed_in(&subject.environment, loader, LAYERS);
-    found.extend(listed.into_iter().filter(|item| item.standing == Standing::Read));
+    let list = wide_value(&subject.environment, LAYERS);
+    let items = rules::items(&list).map(|name| listed(loader, LAYERS, text_of(Ok(name))));
+    found.extend(items.filter(|item| item.standing == Standing::Read));
 
     let directories = dll::system_path(subject);
     let layer = |it: Registration| Layer {
@@ -99,23 +122,17 @@ fn layers(subject: &Subject, loader: Option<&Loader>, khronos_bytes: Option<&[u8
     found.into_iter().map(layer).collect()
 }
 
-/// The DLLs that a variable lists.
-fn listed_in(
-    environment: &Environment,
-    loader: Option<&Loader>,
-    variable: &str,
-) -> Vec<Registration> {
-    let Some(list) = environment.get(variable) else { return Vec::new() };
+fn wide_value(environment: &Environment, variable: &str) -> Vec<u16> {
+    let value = environment.get(variable).map(OsText::to_os_string);
+    value.unwrap_or_default().encode_wide().collect()
+}
+
+/// A DLL that a variable lists.
+fn listed(loader: Option<&Loader>, variable: &str, name: OsText) -> Registration {
     let is_obeyed = loader.is_none_or(|loader| loader.reads(variable));
     let standing = if is_obeyed { Standing::Read } else { Standing::Ignored(variable.into()) };
-    let mut listed = Vec::new();
-    for name in std::env::split_paths(&list.to_os_string()).map(OsText::from) {
-        if !name.is_empty() {
-            let source = Source::Variable(variable.into(), name.clone());
-            listed.push(Registration { source, name, standing: standing.clone(), flaw: None });
-        }
-    }
-    listed
+    let source = Source::Variable(variable.into(), name.clone());
+    Registration { source, name, standing, flaw: None }
 }
 
 /// Adds a registration's entry to the facts, and its library unless that is there already.

@@ -1,19 +1,21 @@
-//! The values of the loader's registry keys, as it reads them.
+//! The values of the loader's registry keys, as registrations.
 
 use crate::os::registry_access;
+use picocl::registrations::windows::{self as rules, Name, Value};
 use picocl_diag_model::OsText;
 use picocl_diag_model::facts::{
     Effect, Flaw, FlawKind, RegistryKey, RegistryValue, Source, Standing,
 };
+use std::ffi::OsString;
+use std::os::windows::ffi::OsStringExt;
 use windows_registry::Type;
 
 /// The view, in bits, that programs of our word size get; and the other one.
 pub const OWN_VIEW: u8 = usize::BITS as u8;
 pub const OTHER_VIEW: u8 = 96 - OWN_VIEW;
 
-/// The loader's buffers for a value's data and name. One that does not fit ends its scan.
-const DATA_ROOM: usize = 4;
-const NAME_ROOM: usize = 1024;
+/// Enough UTF-16 units for any path, and for the name of any value.
+pub const ROOM: usize = 32 << 10;
 
 /// A registration whose DLL has not been looked for yet.
 pub struct Registration {
@@ -26,35 +28,36 @@ pub struct Registration {
 
 /// The values of a key in one view, in the loader's order.
 pub fn values(key: RegistryKey, view: u8) -> Vec<Registration> {
-    let mut options = windows_registry::LOCAL_MACHINE.options();
-    let Ok(opened) = options.read().access(registry_access(view)).open(key.path()) else {
-        return Vec::new();
-    };
     let mut found = Vec::new();
-    let mut is_blocked = false;
-    for (name, value) in opened.values().into_iter().flatten() {
-        let is_number = value.ty() == Type::U32;
-        let standing = if view != OWN_VIEW {
-            Standing::OtherView
-        } else if is_blocked {
-            Standing::Blocked
-        } else if is_number && value.iter().any(|&byte| byte != 0) {
-            Standing::Disabled
-        } else {
-            Standing::Read
-        };
-        let ends_scan = value.len() > DATA_ROOM || name.len() >= NAME_ROOM;
-        is_blocked |= ends_scan;
-        let mut flaw = None;
-        if !is_number || ends_scan {
-            let kind = FlawKind::WrongType { found: type_name(value.ty()).into(), ends_scan };
-            flaw = Some(Flaw { kind, effect: Effect::Skips });
-        }
-        let name = OsText::from_bytes(name.as_bytes());
-        let source = Source::Registry(RegistryValue { key, name: name.clone(), view });
-        found.push(Registration { source, name, standing, flaw });
-    }
+    rules::values(key.path(), registry_access(view), &mut vec![0; ROOM], &mut |value, name| {
+        found.push(registration(key, view, value, text_of(name)));
+    });
     found
+}
+
+pub fn registration(key: RegistryKey, view: u8, value: Value, name: OsText) -> Registration {
+    let standing = if view != OWN_VIEW {
+        Standing::OtherView
+    } else if value.is_blocked {
+        Standing::Blocked
+    } else if value.is_nonzero {
+        Standing::Disabled
+    } else {
+        Standing::Read
+    };
+    let mut flaw = None;
+    if !value.is_well_formed() {
+        let found = type_name(value.kind.into()).into();
+        let kind = FlawKind::WrongType { found, ends_scan: value.ends_scan };
+        flaw = Some(Flaw { kind, effect: Effect::Skips });
+    }
+    let source = Source::Registry(RegistryValue { key, name: name.clone(), view });
+    Registration { source, name, standing, flaw }
+}
+
+/// A name that does not fit in [`ROOM`] is no path, and so names nothing.
+pub fn text_of(name: Name<'_>) -> OsText {
+    OsString::from_wide(name.unwrap_or_default()).into()
 }
 
 fn type_name(ty: Type) -> &'static str {
