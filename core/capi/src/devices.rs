@@ -1,7 +1,7 @@
 //! Listing, picking and checking devices.
 
 use crate::error::{in_fixed_room, picocl_code, picocl_error, put, report};
-use crate::open::picocl;
+use crate::library::picocl;
 use ::picocl::{Cl, Device, DeviceType, Error, Info, Key, Platform, Slot, reference};
 use core::ffi::{c_char, c_void};
 

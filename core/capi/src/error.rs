@@ -6,14 +6,15 @@ use picocl::reference::Failure;
 use picocl::{Error, heapless};
 
 /// The kind of failure.
+#[cfg_attr(feature = "guard-object", allow(dead_code))]
 #[repr(C)]
 #[derive(Clone, Copy)]
 pub enum picocl_code {
     /// Success.
     PICOCL_OK = 0,
-    /// No OpenCL library could be opened.
+    /// No OpenCL library could be opened, or the guard found no driver.
     PICOCL_NO_LIBRARY,
-    /// No platform has a device.
+    /// No platform has a device, or the guard passed over every one.
     PICOCL_NO_DEVICE,
     /// The storage is too small; see `needed`.
     PICOCL_TOO_SMALL,
@@ -57,6 +58,7 @@ impl picocl_error {
 }
 
 /// For an error from storage of picocl's own, where a retry with more room would not help.
+#[cfg(not(feature = "guard-object"))]
 pub(crate) fn in_fixed_room(error: Error, too_long: &str) -> picocl_error {
     match error {
         Error::TooSmall { .. } => picocl_error::new(picocl_code::PICOCL_TOO_LONG, &too_long),
@@ -120,6 +122,7 @@ pub(crate) unsafe fn put<T>(out: *mut T, value: T) {
 ///
 /// # Safety
 /// `error` must be null, or have been filled in by a picocl function.
+#[cfg(not(feature = "guard-object"))]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn picocl_error_text(error: *const picocl_error) -> *const c_char {
     // SAFETY: the caller vouches for the pointer.

@@ -1,61 +1,30 @@
 //! Opening OpenCL into the caller's storage.
 
 use crate::error::{picocl_code, picocl_error, put, report};
+use crate::library::picocl;
 use ::picocl::{Call, Cl, ffi::Api};
 use core::ffi::{CStr, c_char, c_void};
-
-/// An open OpenCL library. It may be copied and shared between threads, and needs no closing.
-#[repr(C)]
-pub struct picocl {
-    /// Private.
-    is_open: bool,
-    /// Private.
-    storage: [usize; 160],
-}
-
-const _: () = assert!(
-    size_of::<Cl>() <= size_of::<[usize; 160]>() && align_of::<Cl>() <= align_of::<usize>()
-);
 
 /// Gives the address of the OpenCL function with this name, or null.
 pub type picocl_lookup =
     Option<unsafe extern "C" fn(name: *const c_char, user: *mut c_void) -> *mut c_void>;
 
-impl picocl {
-    /// # Safety
-    /// `this` must be null, zeroed, or have been through one of the opening functions.
-    pub(crate) unsafe fn get<'a>(this: *const Self) -> Result<&'a Cl, picocl_error> {
-        // SAFETY: the storage must hold a `Cl`, and does once `is_open` is set.
-        unsafe {
-            this.as_ref()
-                .filter(|this| this.is_open)
-                .map(|this| &*this.storage.as_ptr().cast::<Cl>())
-        }
-        .ok_or_else(picocl_error::bad_argument)
-    }
-
-    /// Opens `api` into `this`, or marks it as not open.
-    ///
-    /// # Safety
-    /// `this` must be null or writable.
-    unsafe fn set(this: *mut Self, api: Option<Api>) -> Result<(), picocl_error> {
-        let api = api.filter(|api| api.has(Call::clGetPlatformIDs));
-        let mut value = Self { is_open: api.is_some(), storage: [0; 160] };
-        // SAFETY: the storage must fit a `Cl`, which is asserted above; the caller vouches for `this`.
-        unsafe {
-            api.into_iter()
-                .for_each(|api| value.storage.as_mut_ptr().cast::<Cl>().write(Cl::new(api)));
-            let is_open = value.is_open;
-            put(this, value);
-            match is_open {
-                _ if this.is_null() => Err(picocl_error::bad_argument()),
-                false => Err(picocl_error::new(
-                    picocl_code::PICOCL_NO_LIBRARY,
-                    &"no OpenCL library could be opened",
-                )),
-                true => Ok(()),
-            }
-        }
+/// Opens `api` into `cl`, or marks it as not open.
+///
+/// # Safety
+/// `cl` must be null or writable.
+unsafe fn set(cl: *mut picocl, api: Option<Api>) -> Result<(), picocl_error> {
+    let api = api.filter(|api| api.has(Call::clGetPlatformIDs));
+    let is_open = api.is_some();
+    // SAFETY: the caller vouches for the pointer.
+    unsafe { put(cl, picocl::new(api.map(Cl::new))) };
+    match is_open {
+        _ if cl.is_null() => Err(picocl_error::bad_argument()),
+        false => Err(picocl_error::new(
+            picocl_code::PICOCL_NO_LIBRARY,
+            &"no OpenCL library could be opened",
+        )),
+        true => Ok(()),
     }
 }
 
@@ -68,7 +37,7 @@ impl picocl {
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn picocl_open(cl: *mut picocl, error: *mut picocl_error) -> picocl_code {
     // SAFETY: the caller vouches for both pointers.
-    unsafe { report(error, || picocl::set(cl, system_library())) }
+    unsafe { report(error, || set(cl, system_library())) }
 }
 
 /// Opens OpenCL through a lookup function, which is passed `user`.
@@ -85,7 +54,7 @@ pub unsafe extern "C" fn picocl_open_with(
     // SAFETY: the caller vouches for the pointers and for the lookup's answers.
     unsafe {
         let api = lookup.map(|lookup| Api::from_lookup(|name| lookup(name.as_ptr(), user)));
-        report(error, || picocl::set(cl, api))
+        report(error, || set(cl, api))
     }
 }
 

@@ -84,6 +84,31 @@ fn a_c_program_builds_with_pkg_config() {
 }
 
 #[test]
+#[ignore = "needs make dist"]
+fn a_c_program_builds_with_cmake() {
+    let machine = on_pocl();
+    let example = std::fs::read(repository().join("core/capi/examples/guarded.c")).unwrap();
+    machine.write("work/guarded.c", example);
+    machine.write(
+        "work/CMakeLists.txt",
+        "cmake_minimum_required(VERSION 3.19)
+        project(guarded C)
+        find_package(picocl ${WANTED} REQUIRED)
+        add_executable(guarded guarded.c)
+        target_link_libraries(guarded picocl::picocl)",
+    );
+    let script = r#"mkdir 'moved here'
+        tar -xf $DIST/libpicocl-$V-linux-x86_64.tar.gz -C 'moved here' --strip-components=1
+        for wanted in "" $V "$V;EXACT" ${V%.*} 0.0.1...99 0.0.1 99 "0.0.1...<$V"; do
+            cmake -B build -D "CMAKE_PREFIX_PATH=$PWD/moved here" -D "WANTED=$wanted" >&2 &&
+                printf 'yes ' || printf 'no '
+        done
+        cmake -B build -D WANTED= >&2; cmake --build build >&2; build/guarded state"#;
+    let printed = shell(&machine, script);
+    assert!(printed.starts_with("yes yes yes yes yes no no no pthread-"), "{printed}");
+}
+
+#[test]
 #[ignore = "needs PoCL and the crates' registry"]
 fn the_packaged_crates_install() {
     let (machine, target) = (on_pocl(), repository().join("target/packaged"));

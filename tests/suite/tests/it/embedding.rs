@@ -164,7 +164,7 @@ fn the_c_api_lists_the_devices_after_one_that_fails() {
 }
 
 /// Compiles a C program against the C API.
-fn c_program(machine: &Machine, source: &Path) -> PathBuf {
+pub fn c_program(machine: &Machine, source: &Path) -> PathBuf {
     let program = machine.path("program");
     run(Command::new("cc")
         .current_dir(repository().join("core/capi"))

@@ -3,6 +3,7 @@
 mod abuse;
 mod bench;
 mod build;
+mod cache;
 mod check;
 mod cross;
 mod dist;

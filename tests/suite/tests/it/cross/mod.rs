@@ -2,6 +2,7 @@
 
 mod arm;
 mod windows;
+mod windows_cache;
 mod windows_endings;
 mod windows_fix;
 mod wine;

@@ -88,7 +88,10 @@ fn a_source_that_includes_files_is_never_taken_from_the_cache() {
         ("#/* why */ include NAME", c""),
         ("%:include <a.h>", c""),
         ("#if __has_include(<a.h>)", c""),
+        ("#inc\\\nlude <a.h>", c""),
+        ("??=inc??/\r\nlude <a.h>", c""),
         ("", c"-w -include a.h"),
+        ("", c"@more-options"),
     ] {
         assert_eq!(cached(source, options), Some(BinaryError::ReadsFiles), "{source} {options:?}");
     }
