@@ -171,7 +171,7 @@ fn checksum(recipe: Option<Hash>, payload: &[u8]) -> Hash {
 }
 
 #[inline(never)] // Keeps the storage off the callers' frames.
-fn identity(device: Device<'_>) -> Result<Hash> {
+pub(crate) fn identity(device: Device<'_>) -> Result<Hash> {
     let mut storage = [0; 1024];
     let mut state = Hash::START.and(device.platform().list(Platform::NAME.bytes(), &mut storage)?);
     for key in [Device::NAME, Device::VERSION, Device::DRIVER_VERSION] {

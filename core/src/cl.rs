@@ -15,9 +15,9 @@ use picocl_ffi::{Api, Call, Vendor};
 /// that is not thread-safe: OpenCL 1.0, and Oclgrind.
 #[derive(Debug)]
 pub struct Cl {
-    api: Api,
+    pub(crate) api: Api,
     /// Set when there is no loader to list platforms.
-    only_platform: Option<Handle>,
+    pub(crate) only_platform: Option<Handle>,
 }
 
 impl Cl {
@@ -90,7 +90,7 @@ impl Cl {
         cpu.ok_or(failure)
     }
 
-    fn list(&self, slots: &mut [Slot]) -> Result<usize> {
+    pub(crate) fn list(&self, slots: &mut [Slot]) -> Result<usize> {
         if let Some(platform) = self.only_platform {
             slots.iter_mut().take(1).for_each(|slot| *slot = Slot(platform));
             return Ok(1);

@@ -125,7 +125,7 @@ impl<'cl> Platform<'cl> {
         Ok((count > 0).then_some(Device::new(self, slot.0)))
     }
 
-    fn list_devices(self, kind: DeviceType, slots: &mut [Slot]) -> Result<usize> {
+    pub(crate) fn list_devices(self, kind: DeviceType, slots: &mut [Slot]) -> Result<usize> {
         let list = self.api.clGetDeviceIDs()?;
         // SAFETY: `out` must have room for `room` handles, which `fill` provides.
         list::fill(Call::clGetDeviceIDs, slots, |room, out, count| unsafe {

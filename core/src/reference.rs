@@ -11,7 +11,7 @@
 
 use crate::error::refusal;
 use crate::{Buffer, Context, Device, Error, In, Info, Out, Program, Queue, Result, Times, serial};
-use core::{fmt, ptr};
+use core::{fmt, ptr, time::Duration};
 use picocl_ffi::{CL_QUEUE_PROFILING_ENABLE, Call, Status};
 
 /// The kernel, in OpenCL C 1.0.
@@ -24,6 +24,12 @@ __kernel void multiply(__global const float *a, __global const float *b, __globa
 
 /// How many elements are multiplied. It is prime, so no work-group size divides it evenly.
 pub const ELEMENTS: usize = 4099;
+
+/// How often to launch the kernel, so that a device that is wrong only now and then does not pass.
+pub const LAUNCHES: usize = 32;
+
+/// The time for the launches after the first, past which a very slow device is let off the rest.
+pub const FOR_REPEATS: Duration = Duration::from_secs(2);
 
 /// What the output holds before the kernel runs. No product has these bits.
 const POISON: u32 = 0xDEAD_BEEF;
@@ -85,7 +91,7 @@ pub fn check_with(
     device: Device<'_>,
     on_build_failure: &mut dyn FnMut(&Program<'_>),
 ) -> Result<Passed, Failure> {
-    check_by::<CHUNK>(device, on_build_failure, |_, _, launch| launch())
+    check_by::<CHUNK>(device, on_build_failure, |_, _, launch| launch(), |_, _| Ok(()))
 }
 
 /// Like [`check_with`], but launches the kernel again and again, to catch a device that is wrong
@@ -97,8 +103,18 @@ pub fn check_repeatedly(
     is_enough: &mut dyn FnMut(usize) -> bool,
     on_build_failure: &mut dyn FnMut(&Program<'_>),
 ) -> Repeated {
+    check_and_then(device, is_enough, on_build_failure, |_, _| Ok(()))
+}
+
+/// Like [`check_repeatedly`], and lends the context and program to `then` if the launches pass.
+pub(crate) fn check_and_then<'cl>(
+    device: Device<'cl>,
+    is_enough: &mut dyn FnMut(usize) -> bool,
+    on_build_failure: &mut dyn FnMut(&Program<'_>),
+    then: impl FnOnce(&Context<'cl>, &Program<'cl>) -> Result<(), Failure>,
+) -> Repeated {
     let (mut compared, mut wrong_launches, mut first_wrong) = (0, 0, None);
-    let result = check_by::<ELEMENTS>(device, on_build_failure, |queue, output, launch| {
+    let run = |queue: &Queue<'cl>, output: &Buffer<'cl, f32>, launch: Launch<'_>| {
         loop {
             let result = launch();
             match result {
@@ -116,7 +132,8 @@ pub fn check_repeatedly(
             // Otherwise a launch that was lost would pass on the results of the one before.
             fill::<ELEMENTS>(queue, output, poison)?;
         }
-    });
+    };
+    let result = check_by::<ELEMENTS>(device, on_build_failure, run, then);
     let result = first_wrong.map_or(result, |mismatch| Err(Failure::Wrong(mismatch)));
     Repeated { result, launches: compared, wrong_launches }
 }
@@ -129,6 +146,7 @@ fn check_by<'cl, const STEP: usize>(
     device: Device<'cl>,
     on_build_failure: &mut dyn FnMut(&Program<'_>),
     run: impl FnOnce(&Queue<'cl>, &Buffer<'cl, f32>, Launch<'_>) -> Result<Passed, Failure>,
+    then: impl FnOnce(&Context<'cl>, &Program<'cl>) -> Result<(), Failure>,
 ) -> Result<Passed, Failure> {
     if !device.flag(Device::COMPILER_AVAILABLE)? {
         return Err(Failure::NoCompiler);
@@ -160,6 +178,7 @@ fn check_by<'cl, const STEP: usize>(
         done.0.object.release()?;
         Ok(Passed { times })
     })?;
+    then(&context, &program)?;
 
     let released = [
         kernel.object.release(),

@@ -32,7 +32,7 @@ const SMALLEST_ENTRY: u64 = 64 << 10;
 /// ```
 #[derive(Debug)]
 pub struct Cache {
-    directory: Option<Directory>,
+    pub(super) directory: Option<Directory>,
     driver_file: u64,
     limit: u64,
 }

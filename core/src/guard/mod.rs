@@ -16,15 +16,23 @@
 
 mod cache;
 mod directory;
+mod driver;
+mod probe;
 mod program_key;
+mod proof;
+mod race;
 mod reason;
+mod start;
 mod started;
+mod system;
 mod text;
+mod verdict;
+mod wire;
 mod wish;
 
 pub use cache::Cache;
 pub use reason::{Cause, MOST_PASSED_OVER, PassedOver, Reason, Unavailable};
-pub use started::Started;
+pub use started::{Started, Watch};
 pub use wish::Wish;
 
 use core::time::Duration;
@@ -64,9 +72,34 @@ impl<'a> Guard<'a> {
     }
 
     /// Loads the driver of the best device that passes the reference check in a child process.
+    ///
+    /// The driver is used with no loader. Do not also use it through `libOpenCL` in this process:
+    /// a driver that follows ICD 2.0 serves only the last to have entered it.
     #[allow(clippy::result_large_err, reason = "there is no allocator to box it")]
     pub fn start(&self) -> Result<Started, Unavailable> {
-        let _ = (self.directory, self.deadline, self.needs, self.prefers);
-        Err(Unavailable { cause: Cause::NoOpenCl, passed_over: reason::List::empty() })
+        start::start(self)
+    }
+}
+
+/// How a start divides its deadline. Times are milliseconds since the boot.
+struct Schedule {
+    began_at: u64,
+    /// How long a listing or check may take before the next best is checked beside it.
+    grace: u64,
+    /// When a device that has passed stops waiting for a better one.
+    settles_at: u64,
+    /// When probing ends, which leaves the rest for loading the driver.
+    gives_up_at: u64,
+}
+
+impl Schedule {
+    fn new(deadline: u64) -> Self {
+        let began_at = system::now();
+        Self {
+            began_at,
+            grace: (deadline / 10).min(1000),
+            settles_at: began_at + deadline * 6 / 10,
+            gives_up_at: began_at + deadline * 9 / 10,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Why a driver or a device was passed over, and why there may be none to use.
 
 use super::text::Text;
+use crate::registrations::Skip;
 use crate::{Call, Status};
 use core::fmt;
 
@@ -34,6 +35,8 @@ pub enum Reason {
     Changed,
     /// No child process could be started, for the system's error of this number.
     NoChild(i32),
+    /// The registration gives no driver. [`PassedOver::library`] is then its file or variable.
+    Registration(Skip),
 }
 
 /// A driver, or one device of it, that was not chosen.
@@ -89,6 +92,7 @@ impl Reason {
             Self::Outranked => (10, 0, 0),
             Self::Changed => (11, 0, 0),
             Self::NoChild(error) => (12, 0, error),
+            Self::Registration(why) => (13, 0, why as i32),
         };
         Code { kind, call, number }
     }
@@ -109,6 +113,15 @@ impl Code {
             (10, _) => Reason::Outranked,
             (11, _) => Reason::Changed,
             (12, _) => Reason::NoChild(self.number),
+            (13, _) => Reason::Registration(match self.number {
+                why if why == Skip::Empty as i32 => Skip::Empty,
+                why if why == Skip::Utf16 as i32 => Skip::Utf16,
+                why if why == Skip::Loader as i32 => Skip::Loader,
+                why if why == Skip::Misdirected as i32 => Skip::Misdirected,
+                why if why == Skip::TooLong as i32 => Skip::TooLong,
+                why if why == Skip::TooMany as i32 => Skip::TooMany,
+                _ => Skip::Unreadable,
+            }),
             _ => Reason::NotADriver,
         }
     }
@@ -200,6 +213,7 @@ impl fmt::Display for Reason {
             Self::Outranked => ("ranks no higher than the chosen device", None),
             Self::Changed => ("is not there in the application", None),
             Self::NoChild(error) => ("was not tried: no child process, OS error ", Some(error)),
+            Self::Registration(why) => return why.fmt(f),
         };
         f.write_str(words)?;
         number.map_or(Ok(()), |number| write!(f, "{number}"))
@@ -248,13 +262,3 @@ impl fmt::Debug for Unavailable {
 }
 
 impl core::error::Error for Unavailable {}
-
-impl List {
-    pub(super) fn empty() -> Self {
-        #[allow(unsafe_code)]
-        // SAFETY: all zeros must be a valid value, and it holds only numbers.
-        unsafe {
-            core::mem::zeroed()
-        }
-    }
-}

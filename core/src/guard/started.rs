@@ -2,25 +2,45 @@
 
 use super::reason::List;
 use super::text::Text;
+use super::verdict::Mark;
 use super::{Cache, PassedOver};
 use crate::object::Handle;
 use crate::{Cl, Context, Device, Platform, Program, Result};
 use core::ffi::CStr;
 
 /// A device that is proven to work, and its driver, which stays loaded for good.
+///
+/// If the process dies before the first [`Started::build`] has returned or this is dropped, the next
+/// start probes again.
 pub struct Started {
-    cl: Cl,
-    platform: Handle,
-    device: Handle,
-    name: Text,
-    cache: Cache,
-    passed_over: List,
+    pub(super) chosen: Chosen,
+    pub(super) name: Text,
+    pub(super) cache: Cache,
+    /// Which of the directory's verdicts this start used.
+    pub(super) shelf: u64,
+    pub(super) mark: Option<Mark>,
+    pub(super) passed_over: List,
+}
+
+/// A device in the host.
+pub(super) struct Chosen {
+    pub(super) cl: Cl,
+    pub(super) platform: Handle,
+    pub(super) device: Handle,
+}
+
+/// If the process dies while it has this, the next start probes again. See [`Started::watch`].
+#[derive(Debug)]
+#[must_use = "the watch ends when this is dropped"]
+pub struct Watch {
+    _mark: Option<Mark>,
 }
 
 impl Started {
     /// The chosen device.
     pub fn device(&self) -> Device<'_> {
-        Device::new(Platform::new(self.cl.api(), self.platform), self.device)
+        let Chosen { cl, platform, device } = &self.chosen;
+        Device::new(Platform::new(cl.api(), *platform), *device)
     }
 
     /// The device's name, safe to print. It is cut at 127 bytes, and then ends in `...`.
@@ -30,7 +50,7 @@ impl Started {
 
     /// The chosen driver, with the device's platform as its only one.
     pub fn cl(&self) -> &Cl {
-        &self.cl
+        &self.chosen.cl
     }
 
     /// As [`Context::build`], but through the program cache.
@@ -40,7 +60,22 @@ impl Started {
         source: &str,
         options: &CStr,
     ) -> Result<Program<'cl>> {
-        self.cache.build(context, source, options)
+        let built = self.cache.build(context, source, options);
+        self.settle();
+        built
+    }
+
+    /// Declares the start over, as the first [`Started::build`] does. It is for an application that
+    /// builds in another way, and may end without dropping this.
+    pub fn settle(&self) {
+        if let Some(mark) = &self.mark {
+            mark.clear();
+        }
+    }
+
+    /// Counts more work as part of the start, such as the first launch.
+    pub fn watch(&self) -> Watch {
+        Watch { _mark: self.cache.directory.as_ref().and_then(|it| Mark::set(it, self.shelf)) }
     }
 
     /// The program cache.

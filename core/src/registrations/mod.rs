@@ -8,7 +8,7 @@ mod findings;
 mod search;
 pub mod text;
 #[cfg(unix)]
-mod unix;
+pub(crate) mod unix;
 #[cfg(windows)]
 pub mod windows;
 

@@ -143,7 +143,7 @@ fn library(findings: &mut Findings<'_>, name: &[u8]) {
 }
 
 /// Whether a library holds the name of the variable that every loader reads.
-fn reads_variables(path: &CStr) -> bool {
+pub(crate) fn reads_variables(path: &CStr) -> bool {
     let Some(file) = File::open(path) else { return false };
     let (mut room, mut matched) = ([0; NAME_ROOM], 0);
     let name = VENDORS.as_bytes();
@@ -156,6 +156,12 @@ fn reads_variables(path: &CStr) -> bool {
         }
     }
     false
+}
+
+/// A number that changes when the file does, or 0 if there is none.
+#[cfg(feature = "guard")]
+pub(crate) fn file_identity(path: &CStr) -> u64 {
+    Status::of(path).map_or(0, |status| status.identity.0)
 }
 
 struct Process {

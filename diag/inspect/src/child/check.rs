@@ -2,7 +2,7 @@
 
 use super::query::call_error;
 use super::{announce, query};
-use picocl::reference::{self, Failure};
+use picocl::reference::{self, FOR_REPEATS, Failure, LAUNCHES};
 use picocl::{Call, Device, Info, Program, Times};
 use picocl_diag_model::run::{Outcome, Timing};
 use picocl_diag_model::text;
@@ -14,12 +14,6 @@ const LARGEST_LOG: usize = 8 << 20;
 
 /// Lines kept from the start of a log that serves as evidence, and as many from its end.
 const KEPT_LINES: usize = 1000;
-
-/// Launches of the kernel, so that a device that is wrong only now and then does not pass.
-const LAUNCHES: usize = 32;
-
-/// The time for the launches after the first, past which a very slow device is let off the rest.
-const FOR_REPEATS: Duration = Duration::from_secs(2);
 
 pub fn run(device: Device<'_>) -> Outcome {
     let mut log = Vec::new();

@@ -1,0 +1,65 @@
+//! The proof that a device works: the reference check, and then what an application does first.
+
+#![allow(unsafe_code)]
+
+use super::directory::Pages;
+use super::{Reason, system};
+use crate::reference::{self, Failure, Mismatch};
+use crate::{Call, Context, Device, Error, In, Out, Program};
+
+pub(super) fn prove(device: Device<'_>) -> Result<(), Reason> {
+    let mut first_done = None;
+    let mut is_enough = |launches| {
+        let now = system::now();
+        let spent = now - *first_done.get_or_insert(now);
+        launches >= reference::LAUNCHES || spent > reference::FOR_REPEATS.as_millis() as u64
+    };
+    match reference::check_and_then(device, &mut is_enough, &mut |_| {}, rehearse).result {
+        Ok(_) => Ok(()),
+        Err(Failure::NoCompiler) => Err(Reason::NoCompiler),
+        Err(Failure::Wrong(_)) => Err(Reason::WrongResults),
+        Err(Failure::Error(error)) => Err(error.into()),
+    }
+}
+
+/// Makes the calls that the reference check does not: those of the program cache, of a plain queue
+/// and of a zeroed buffer. It uses the check's context, since a second one is slow on a GPU.
+fn rehearse<'cl>(context: &Context<'cl>, built: &Program<'cl>) -> Result<(), Failure> {
+    const FACTORS: [f32; 4] = [2.0, 3.0, 5.0, 7.0];
+    const SQUARES: [f32; 4] = [4.0, 9.0, 25.0, 49.0];
+    let reloaded = match reload(context, built) {
+        Ok(program) => Some(program),
+        // Other code asks these too, and does not get over a failure as the cache does.
+        Err(error) if matches!(error.call(), Some(Call::clGetDeviceInfo)) => {
+            return Err(error.into());
+        }
+        Err(_) => None,
+    };
+    let program = reloaded.as_ref().unwrap_or(built);
+    let mut kernel = program.kernel::<(In<f32>, In<f32>, Out<f32>)>(c"multiply")?;
+    let queue = context.queue()?;
+    let (factors, products) = (queue.buffer_from(&FACTORS)?, queue.buffer(FACTORS.len())?);
+    let arguments = (&factors, &factors, &products);
+    // SAFETY: the signature must match the source and the kernel stay inside the buffers. Work item
+    // `i` touches element `i`, and there is one for each element.
+    unsafe { kernel.launch(queue.tracked(), FACTORS.len(), arguments) }?.wait()?;
+    let mut found = [0.0; FACTORS.len()];
+    products.read(&queue, 0, &mut found)?;
+    queue.finish()?;
+    if found != SQUARES {
+        let (expected, found) = (SQUARES[0], found[0]);
+        return Err(Failure::Wrong(Mismatch { index: 0, expected, found, wrong: 1, unwritten: 0 }));
+    }
+    Ok(())
+}
+
+/// Exports a program and loads it again, as the cache does over two starts.
+fn reload<'cl>(context: &Context<'cl>, built: &Program<'cl>) -> Result<Program<'cl>, Error> {
+    let needed = match built.export(&mut []) {
+        Err(Error::TooSmall { needed }) => needed,
+        other => other?.len(),
+    };
+    let mut storage = Pages::new(needed).ok_or(Error::TooSmall { needed })?;
+    // SAFETY: the bytes must be trusted, and are the driver's own.
+    unsafe { context.program_from_binary(built.export(&mut storage)?) }
+}
