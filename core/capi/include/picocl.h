@@ -427,6 +427,9 @@ enum picocl_code picocl_build_cached(const struct picocl *cl,
  * driver installed it gives `PICOCL_NO_LIBRARY`, and with no suitable one that works
  * `PICOCL_NO_DEVICE`; `passed_over` then says why.
  *
+ * If the process ends before the first `picocl_build` has returned, or `picocl_settle` or
+ * `picocl_stop` is called, it counts as having died in the driver, and the next start probes again.
+ *
  * # Safety
  * `guard` must be readable, with null or a string in each pointer, and `started` be writable.
  */
@@ -451,8 +454,25 @@ enum picocl_code picocl_build(const struct picocl_started *started,
                               struct picocl_error *error);
 
 /**
- * Closes the state directory. The driver stays loaded, and its objects stay usable. After a failed
- * start, or a second time, it does nothing.
+ * Counts all work until `picocl_settle` or `picocl_stop` as part of the start, such as the first
+ * launch.
+ *
+ * # Safety
+ * `started` must be null or have been through `picocl_start`, and no other thread be using it.
+ */
+void picocl_watch(struct picocl_started *started);
+
+/**
+ * Declares the start over, so that a later death does not make the next start probe again.
+ *
+ * # Safety
+ * `started` must be null or have been through `picocl_start`, and no other thread be using it.
+ */
+void picocl_settle(struct picocl_started *started);
+
+/**
+ * Ends the start, and closes the state directory. The driver stays loaded, and its objects stay
+ * usable. After a failed start, or a second time, it does nothing.
  *
  * # Safety
  * `started` must be null or have been through `picocl_start`, and no copy of it may be used after.

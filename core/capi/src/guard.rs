@@ -4,7 +4,7 @@ use crate::cache::{build, text};
 use crate::error::{picocl_code, picocl_error, put, report};
 use crate::library::picocl;
 use crate::passed_over::{PICOCL_MOST_PASSED_OVER, c_text, picocl_passed_over};
-use ::picocl::guard::{Cause, Guard, PassedOver, Started, Wish};
+use ::picocl::guard::{Cause, Guard, PassedOver, Started, Watch, Wish};
 use ::picocl::{DeviceType, Version, heapless};
 use core::ffi::{c_char, c_void};
 use core::fmt::Write;
@@ -63,8 +63,14 @@ pub struct picocl_started {
     storage: [u64; 1536],
 }
 
+/// What the storage of a `picocl_started` holds while `is_started` is set.
+struct Private {
+    watch: Option<Watch>,
+    started: Started,
+}
+
 const _: () = assert!(
-    size_of::<Started>() <= size_of::<[u64; 1536]>() && align_of::<Started>() <= align_of::<u64>()
+    size_of::<Private>() <= size_of::<[u64; 1536]>() && align_of::<Private>() <= align_of::<u64>()
 );
 
 impl picocl_wish {
@@ -96,14 +102,29 @@ impl picocl_started {
         (self.device, self.platform) = (started.device().raw(), started.device().platform().raw());
         self.name = c_text(&started.name());
         self.is_started = true;
-        // SAFETY: the storage must fit a `Started`, which is asserted above.
-        unsafe { self.storage.as_mut_ptr().cast::<Started>().write(started) };
+        // SAFETY: the storage must fit a `Private`, which is asserted above.
+        unsafe {
+            self.storage.as_mut_ptr().cast::<Private>().write(Private { watch: None, started })
+        };
+    }
+
+    /// # Safety
+    /// `this` must be null or have been through `picocl_start`, and no other thread be using it.
+    unsafe fn private<'a>(this: *mut Self) -> Option<&'a mut Private> {
+        // SAFETY: the caller vouches for the pointer. The storage holds a `Private` while it says so.
+        unsafe {
+            let this = this.as_mut().filter(|this| this.is_started)?;
+            this.storage.as_mut_ptr().cast::<Private>().as_mut()
+        }
     }
 }
 
 /// Tries each driver in a child process, and loads only that of the best device that works. With no
 /// driver installed it gives `PICOCL_NO_LIBRARY`, and with no suitable one that works
 /// `PICOCL_NO_DEVICE`; `passed_over` then says why.
+///
+/// If the process ends before the first `picocl_build` has returned, or `picocl_settle` or
+/// `picocl_stop` is called, it counts as having died in the driver, and the next start probes again.
 ///
 /// # Safety
 /// `guard` must be readable, with null or a string in each pointer, and `started` be writable.
@@ -174,32 +195,60 @@ pub unsafe extern "C" fn picocl_build(
     program: *mut *mut c_void,
     error: *mut picocl_error,
 ) -> picocl_code {
-    // SAFETY: the caller vouches for the pointers. The storage holds a `Started` once it says so.
+    // SAFETY: the caller vouches for the pointers. The storage holds a `Private` once it says so.
     unsafe {
         report(error, || {
             put(program, core::ptr::null_mut());
             let Some(started @ picocl_started { is_started: true, .. }) = started.as_ref() else {
                 return Err(picocl_error::bad_argument());
             };
-            let started = &*started.storage.as_ptr().cast::<Started>();
-            build(started.cache(), started.device(), context, source, options, program)
+            let started = &(*started.storage.as_ptr().cast::<Private>()).started;
+            let built = build(started.cache(), started.device(), context, source, options, program);
+            started.settle();
+            built
         })
     }
 }
 
-/// Closes the state directory. The driver stays loaded, and its objects stay usable. After a failed
-/// start, or a second time, it does nothing.
+/// Counts all work until `picocl_settle` or `picocl_stop` as part of the start, such as the first
+/// launch.
+///
+/// # Safety
+/// `started` must be null or have been through `picocl_start`, and no other thread be using it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn picocl_watch(started: *mut picocl_started) {
+    // SAFETY: the two contracts are the same.
+    if let Some(private) = unsafe { picocl_started::private(started) } {
+        private.watch = Some(private.started.watch());
+    }
+}
+
+/// Declares the start over, so that a later death does not make the next start probe again.
+///
+/// # Safety
+/// `started` must be null or have been through `picocl_start`, and no other thread be using it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn picocl_settle(started: *mut picocl_started) {
+    // SAFETY: the two contracts are the same.
+    if let Some(private) = unsafe { picocl_started::private(started) } {
+        private.watch = None;
+        private.started.settle();
+    }
+}
+
+/// Ends the start, and closes the state directory. The driver stays loaded, and its objects stay
+/// usable. After a failed start, or a second time, it does nothing.
 ///
 /// # Safety
 /// `started` must be null or have been through `picocl_start`, and no copy of it may be used after.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn picocl_stop(started: *mut picocl_started) {
-    // SAFETY: the caller vouches for the pointer. The storage holds a `Started` while it says so.
+    // SAFETY: the caller vouches for the pointer. The storage holds a `Private` while it says so.
     unsafe {
         if let Some(started) = started.as_mut()
             && core::mem::take(&mut started.is_started)
         {
-            started.storage.as_mut_ptr().cast::<Started>().drop_in_place();
+            started.storage.as_mut_ptr().cast::<Private>().drop_in_place();
         }
     }
 }

@@ -4,6 +4,7 @@
 
 use super::directory::Pages;
 use super::{Reason, system};
+use crate::object::{ContextKind, Object};
 use crate::reference::{self, Failure, Mismatch};
 use crate::{Call, Context, Device, Error, In, Out, Program};
 
@@ -37,6 +38,9 @@ fn rehearse<'cl>(context: &Context<'cl>, built: &Program<'cl>) -> Result<(), Fai
     };
     let program = reloaded.as_ref().unwrap_or(built);
     let mut kernel = program.kernel::<(In<f32>, In<f32>, Out<f32>)>(c"multiply")?;
+    // The C API takes a reference to the application's context.
+    // SAFETY: the context must be live, and is borrowed.
+    drop(unsafe { Object::<ContextKind>::retain(context.object.api, context.raw()) }?);
     let queue = context.queue()?;
     let (factors, products) = (queue.buffer_from(&FACTORS)?, queue.buffer(FACTORS.len())?);
     let arguments = (&factors, &factors, &products);

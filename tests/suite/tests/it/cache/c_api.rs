@@ -27,6 +27,9 @@ fn the_example_finishes_beside_a_crashing_driver_or_says_why_not() {
     let machine = on_pocl();
     let program = c_program(&machine, "examples/guarded.c".as_ref());
     let start = || Outcome::new(machine.command(&program).arg("state"));
+    // Only the C API makes this call, to share the application's context.
+    machine.fake("bad", fault("clRetainContext", "crash"));
+    assert_eq!(start().prints(&["pthread-"]).status, 0);
     let library = machine.fake("bad", fault("clBuildProgram", "crash"));
     for outcome in [start(), start()] {
         assert_eq!((outcome.prints(&["pthread-"]).status, outcome.log.as_str()), (0, ""));
@@ -43,6 +46,21 @@ fn the_example_finishes_beside_a_crashing_driver_or_says_why_not() {
     std::fs::remove_file(machine.path("vendors/bad.icd")).unwrap();
     let outcome = start();
     assert_eq!((outcome.status, outcome.log.as_str()), (1, "no OpenCL driver is installed\n"));
+}
+
+#[test]
+#[ignore = "needs a C compiler, the OpenCL headers, PoCL and ocl-icd"]
+fn a_death_in_the_examples_first_launch_makes_the_next_start_probe() {
+    let machine = on_pocl();
+    let program = c_program(&machine, "examples/guarded.c".as_ref());
+    let start = || Outcome::new(machine.command(&program).arg("state"));
+    let aborts_later =
+        json!({ "shell": format!("! test -e {}", machine.path("broken").display()) });
+    machine.fake("gpu", fault("clEnqueueNDRangeKernel", aborts_later));
+    assert_eq!(start().text, "Fake device\n");
+    machine.write("broken", "");
+    assert_eq!(start().status, 128 + 6);
+    assert_eq!(start().prints(&["pthread-"]).status, 0);
 }
 
 #[test]
