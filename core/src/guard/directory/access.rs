@@ -25,10 +25,10 @@ const DENIES: u8 = 1;
 
 /// This process's account, as the bytes of its security identifier.
 #[derive(Debug)]
-pub(super) struct Account([u32; 17]);
+pub(crate) struct Account([u32; 17]);
 
 impl Account {
-    pub(super) fn current() -> Option<Self> {
+    pub(crate) fn current() -> Option<Self> {
         let (mut account, mut token) = (Self([0; 17]), ptr::null_mut());
         let (mut user, mut size) = ([0_usize; 32], 0);
         // SAFETY: each call is given the size of what it writes to. After a success `user`, which is
@@ -54,7 +54,7 @@ impl Account {
     }
 
     /// A number that tells this account from the others.
-    pub(super) fn number(&self) -> u64 {
+    pub(crate) fn number(&self) -> u64 {
         // SAFETY: the bytes must be initialised and inside `self`; both hold.
         let bytes = unsafe { slice::from_raw_parts(self.0.as_ptr().cast(), size_of_val(&self.0)) };
         Hash::START.and(bytes).0

@@ -11,6 +11,8 @@ mod pages;
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
 
+#[cfg(windows)]
+pub(crate) use access::Account;
 use core::ffi::CStr;
 pub(crate) use pages::Pages;
 use system::{File, Folder};

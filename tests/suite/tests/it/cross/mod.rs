@@ -5,6 +5,7 @@ mod windows;
 mod windows_cache;
 mod windows_endings;
 mod windows_fix;
+mod windows_guard;
 mod wine;
 
 use picocl_tests::{Machine, Outcome, repository, run};
