@@ -36,7 +36,7 @@ test-cross:
 	tests/setup drivers cross
 	cargo test --locked --workspace --test it -- --ignored cross::
 	for target in x86_64-pc-windows-gnu aarch64-apple-darwin aarch64-linux-android; do \
-		tests/cargo-cross $$target clippy --locked --package picocl-diag --target-dir $(TARGET)/cross -- -D warnings || exit; \
+		tests/cargo-cross $$target clippy --locked --package picocl-diag --package picocl --features picocl/guard --target-dir $(TARGET)/cross -- -D warnings || exit; \
 	done
 
 # Pastes diag's fixes into Debian systems: in folders, and in an emulated machine with systemd and
