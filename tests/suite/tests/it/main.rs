@@ -14,6 +14,7 @@ mod fix;
 mod fleet;
 mod formats;
 mod gates;
+mod guard;
 mod info;
 mod library;
 mod output;

@@ -103,3 +103,27 @@ fn finds_a_dependency_missing_from_an_arm64_image() {
     std::fs::remove_file(image.join("usr/lib/aarch64-linux-gnu/libhwloc.so.15")).unwrap();
     check().only(1, "error dependency-missing", "", &["libhwloc.so.15", "libpocl"]);
 }
+
+#[test]
+#[ignore = "needs QEMU"]
+fn the_guard_passes_over_a_crashing_driver_on_aarch64() {
+    let built = build(ARM64.target, &["picocl-fake-driver"]);
+    let example = ["-p", "picocl", "--features", "guard", "--example", "guarded"];
+    run(cargo(ARM64.target, "build").args(example));
+    let mut machine = Machine::sandboxed();
+    let driver = std::fs::read(built.join("libpicocl_fake_driver.so")).unwrap();
+    let mut crashing = picocl_tests::fault("clBuildProgram", "crash");
+    crashing["trace"] = true.into();
+    let cpu = (opencl_sys::CL_DEVICE_TYPE, picocl_tests::json!({ "u64": 2 }));
+    for (name, script) in [("gpu", crashing), ("cpu", picocl_tests::answers(&[cpu]))] {
+        machine.write(format!("{name}.so.json"), script.to_string());
+        machine.register(name, machine.write(format!("{name}.so"), &driver));
+    }
+    machine.set("QEMU_LD_PREFIX", format!("/usr/{}", ARM64.triple));
+    for _ in 0..2 {
+        let mut command = machine.command(ARM64.emulator);
+        assert_eq!(run(command.arg(built.join("examples/guarded")).arg("state")), "Fake device\n");
+    }
+    let calls = std::fs::read_to_string(machine.path("gpu.so.calls")).unwrap();
+    assert_eq!(calls.matches("clBuildProgram").count(), 1);
+}
