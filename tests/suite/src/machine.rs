@@ -76,6 +76,10 @@ impl Machine {
             }
             match path.read_link() {
                 Ok(target) => self.sandbox(["--symlink".as_ref(), target.as_path(), &path]),
+                // A pasted fix must not reach the real libraries. `ldconfig` deletes their links.
+                Err(_) if path == Path::new("/usr") => {
+                    self.sandbox(["--ro-bind".as_ref(), path.as_path(), &path])
+                }
                 Err(_) => self.sandbox(["--dev-bind".as_ref(), path.as_path(), &path]),
             };
         }
