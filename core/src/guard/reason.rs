@@ -116,6 +116,7 @@ impl Code {
             (13, _) => Reason::Registration(match self.number {
                 why if why == Skip::Empty as i32 => Skip::Empty,
                 why if why == Skip::Utf16 as i32 => Skip::Utf16,
+                why if why == Skip::WrongType as i32 => Skip::WrongType,
                 why if why == Skip::Loader as i32 => Skip::Loader,
                 why if why == Skip::Misdirected as i32 => Skip::Misdirected,
                 why if why == Skip::TooLong as i32 => Skip::TooLong,

@@ -1,13 +1,15 @@
 //! The reference check in a Linux executable with no `std`, no allocator and no way to panic.
-//! With feature `guard` it takes a state directory, and checks the device that the guard chooses.
+//! Feature `guard` gives it the `main` of `guarded.rs` instead.
 
 #![no_std]
 #![no_main]
 
-use core::ffi::c_int;
+#[cfg(feature = "guard")]
+mod guarded;
+
 use core::fmt::{self, Write};
-use picocl::reference::{self, Failure};
-use picocl::{Device, Info};
+#[cfg(not(feature = "guard"))]
+use picocl::{Cl, Device, Info, ffi::Api, reference, reference::Failure};
 
 fn print(bytes: &[u8]) {
     // SAFETY: the pointer must have that many readable bytes, as a slice does.
@@ -23,11 +25,9 @@ impl Write for Stdout {
     }
 }
 
-#[inline(always)]
-fn check(device: Device<'_>) -> Result<(), Failure> {
-    let mut storage = [0; 256];
-    // The guard has already run it.
-    #[cfg(not(feature = "guard"))]
+#[cfg(not(feature = "guard"))]
+fn check(cl: &Cl) -> Result<(), Failure> {
+    let (device, mut storage) = (cl.gpu_or_cpu()?, [0; 256]);
     reference::check(device)?;
     let name = device.list(Device::NAME.bytes(), &mut storage)?;
     print(name.strip_suffix(b"\0").unwrap_or(name));
@@ -35,37 +35,9 @@ fn check(device: Device<'_>) -> Result<(), Failure> {
     Ok(())
 }
 
-#[inline(always)]
-fn report(result: Result<(), Failure>) -> c_int {
-    result.inspect_err(|failure| _ = writeln!(Stdout, "{failure}")).is_err().into()
-}
-
-#[cfg(feature = "guard")]
-#[unsafe(no_mangle)]
-extern "C" fn main(count: c_int, arguments: *const *const core::ffi::c_char) -> c_int {
-    if count != 2 {
-        print(b"usage: bare STATE_DIRECTORY\n");
-        return 2;
-    }
-    // SAFETY: there must be a second argument, and the count says so.
-    let directory = unsafe { core::ffi::CStr::from_ptr(*arguments.add(1)) };
-    let run = |started: &picocl::guard::Started| {
-        started.build(&started.device().context()?, reference::SOURCE, c"")?;
-        check(started.device())
-    };
-    match &picocl::guard::Guard::new(directory.to_bytes()).start() {
-        Ok(started) => report(run(started)),
-        Err(reason) => {
-            _ = writeln!(Stdout, "{reason}");
-            1
-        }
-    }
-}
-
 #[cfg(not(feature = "guard"))]
 #[unsafe(no_mangle)]
-extern "C" fn main() -> c_int {
-    use picocl::{Cl, ffi::Api};
+extern "C" fn main() -> core::ffi::c_int {
     // SAFETY: the library must be OpenCL and stay loaded. It is the system's, and is never closed.
     let cl = unsafe {
         let library = libc::dlopen(c"libOpenCL.so.1".as_ptr(), libc::RTLD_NOW);
@@ -75,7 +47,7 @@ extern "C" fn main() -> c_int {
         }
         Cl::new(Api::from_lookup(|name| libc::dlsym(library, name.as_ptr())))
     };
-    report(cl.gpu_or_cpu().map_err(Failure::from).and_then(check))
+    check(&cl).inspect_err(|failure| _ = writeln!(Stdout, "{failure}")).is_err().into()
 }
 
 /// Calls a function that does not exist, so the link fails if any panic can be reached.
