@@ -68,7 +68,7 @@ impl<'cl> Platform<'cl> {
         let version = Version::parse(text);
         // Oclgrind reports a newer version, and has no locks either.
         let is_oclgrind =
-            text.split(|&byte| byte == b'(').any(|part| part.starts_with(b"Oclgrind"));
+            text.split(|&byte| byte == b'(').any(|part| part.first_chunk() == Some(b"Oclgrind"));
         Level {
             // A platform that garbles its version still works, with the functions that all have.
             version: version.unwrap_or(Version::V1_0),

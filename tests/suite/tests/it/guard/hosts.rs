@@ -93,6 +93,7 @@ fn it_links_with_no_allocator_and_no_panic() {
     let bare = repository().join("core/examples/bare/target/guard/release/bare");
     let printed = run(with_gpu(json!({})).command(&bare).arg("state"));
     assert_eq!(printed, GPU.replace('\n', ": pass\n"));
+    assert!(bare.metadata().unwrap().len() <= 88_000);
     let imports = run(Command::new("nm").args(["--dynamic", "--undefined-only"]).arg(&bare));
     assert!(imports.contains("dlopen") && !imports.contains("alloc") && !imports.contains("free"));
 }
