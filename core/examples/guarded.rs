@@ -2,7 +2,7 @@
 //! `guarded STATE_DIRECTORY` prints the device's name, or the reason and exits with 1.
 #![allow(unsafe_code)]
 
-use picocl::guard::Guard;
+use picocl::guard::{Guard, Started};
 use picocl::{In, Out, reference::SOURCE};
 use std::{error::Error, process::ExitCode, time::Duration};
 
@@ -10,6 +10,12 @@ fn run() -> Result<(), Box<dyn Error>> {
     let directory = std::env::args_os().nth(1).ok_or("usage: guarded STATE_DIRECTORY")?;
     let guard = Guard::new(directory.as_encoded_bytes()).deadline(Duration::from_secs(10));
     let started = guard.start()?;
+    multiply(&started).inspect_err(|_| started.distrust())?;
+    println!("{}", started.name());
+    Ok(())
+}
+
+fn multiply(started: &Started) -> Result<(), Box<dyn Error>> {
     let _first_launch = started.watch();
     let context = started.device().context()?;
     let (queue, program) = (context.queue()?, started.build(&context, SOURCE, c"")?);
@@ -23,7 +29,6 @@ fn run() -> Result<(), Box<dyn Error>> {
     if product != [6.0; 1024] {
         return Err("the product is wrong".into());
     }
-    println!("{}", started.name());
     Ok(())
 }
 

@@ -98,6 +98,7 @@ int main(int count, char **arguments) {
     picocl_watch(&started);
     bool is_right = run();
     if (is_right) printf("%s\n", started.name);
+    else picocl_distrust(&started);
     picocl_stop(&started);
     return is_right ? 0 : 1;
 }

@@ -471,6 +471,15 @@ void picocl_watch(struct picocl_started *started);
 void picocl_settle(struct picocl_started *started);
 
 /**
+ * Makes the next start probe again. Call it when the device gives an error or a wrong result that
+ * is not the application's fault.
+ *
+ * # Safety
+ * `started` must be null or have been through `picocl_start`, and no other thread be using it.
+ */
+void picocl_distrust(struct picocl_started *started);
+
+/**
  * Ends the start, and closes the state directory. The driver stays loaded, and its objects stay
  * usable. After a failed start, or a second time, it does nothing.
  *

@@ -236,6 +236,19 @@ pub unsafe extern "C" fn picocl_settle(started: *mut picocl_started) {
     }
 }
 
+/// Makes the next start probe again. Call it when the device gives an error or a wrong result that
+/// is not the application's fault.
+///
+/// # Safety
+/// `started` must be null or have been through `picocl_start`, and no other thread be using it.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn picocl_distrust(started: *mut picocl_started) {
+    // SAFETY: the two contracts are the same.
+    if let Some(private) = unsafe { picocl_started::private(started) } {
+        private.started.distrust();
+    }
+}
+
 /// Ends the start, and closes the state directory. The driver stays loaded, and its objects stay
 /// usable. After a failed start, or a second time, it does nothing.
 ///

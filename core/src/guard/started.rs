@@ -2,7 +2,7 @@
 
 use super::reason::List;
 use super::text::Text;
-use super::verdict::Mark;
+use super::verdict::{self, Mark};
 use super::{Cache, PassedOver};
 use crate::object::Handle;
 use crate::{Cl, Context, Device, Platform, Program, Result};
@@ -76,6 +76,14 @@ impl Started {
     /// Counts more work as part of the start, such as the first launch.
     pub fn watch(&self) -> Watch {
         Watch { _mark: self.cache.directory.as_ref().and_then(|it| Mark::set(it, self.shelf)) }
+    }
+
+    /// Makes the next start probe again. Call it when the device gives an error or a wrong result
+    /// that is not the application's fault, since a driver can go bad with no change to its files.
+    pub fn distrust(&self) {
+        if let Some(directory) = &self.cache.directory {
+            verdict::discard(directory, self.shelf);
+        }
     }
 
     /// The program cache.

@@ -65,6 +65,11 @@ pub(super) struct Shelf<'a> {
     key: u64,
 }
 
+/// Removes the verdict from the shelf with this number.
+pub(super) fn discard(directory: &Directory, shelf: u64) {
+    directory.remove(&Name::new(VERDICT, shelf));
+}
+
 /// The right to probe for every application that waits.
 pub(super) struct Turn {
     lock: Lock,
@@ -131,7 +136,7 @@ impl<'a> Shelf<'a> {
 
     #[inline(never)]
     pub(super) fn discard(&self) {
-        self.directory.remove(&Name::new(VERDICT, self.number));
+        discard(self.directory, self.number);
     }
 
     /// Discards the verdict if an application died while it started on it.

@@ -54,6 +54,22 @@ fn a_death_while_starting_makes_the_next_start_probe() {
 }
 
 #[test]
+fn a_driver_that_goes_bad_without_dying_is_left_at_the_next_start() {
+    for script in
+        [fault("clCreateContext", json!({ "fail": -5 })), json!({"kernel": {"miscomputes": 7}})]
+    {
+        let machine = with_gpu(json!({}));
+        for program in [GUARDED.clone(), super::guarded_c(&machine, 10_000)] {
+            rescript(&machine, json!({}));
+            assert_eq!(start(&machine, &program).text, GPU);
+            rescript(&machine, script.clone());
+            assert_eq!(start(&machine, &program).status, 1);
+            assert_eq!(start(&machine, &program).text, CPU);
+        }
+    }
+}
+
+#[test]
 fn having_no_device_is_not_remembered() {
     let machine = with_gpu(fault("clCreateContext", json!({ "fail": -2 })));
     std::fs::remove_file(machine.path("vendors/cpu.icd")).unwrap();
