@@ -13,11 +13,13 @@ pub fn events(bench: &Bench<'_, '_>) -> Tested {
     const SLOW: Duration = Duration::from_millis(5);
     // llvmpipe ends every loop after 65,535 rounds, so the time comes from several launches.
     const ROUNDS: u32 = 30_000;
+    // On a busy machine the kernels may end before the read starts, and then one try shows nothing.
+    const TRIES: u32 = 5;
     let (first, second) = (bench.queue, bench.context.queue()?);
     let buffer = first.buffer_from(&[1u32])?.shared(first)?;
     // SAFETY: the signature matches the source, and one work item touches only the first element.
     let mut crawl = unsafe { bench.program.kernel::<(Out<u32>, u32)>(c"crawl")?.elementwise() };
-    let (mut expected, mut launches) = (1u32, 1);
+    let (mut expected, mut launches, mut slow_tries) = (1u32, 1, 0);
     crawl.run(first.tracked(), 1, (&buffer, 0))?.wait()?;
     loop {
         let (started, mut found) = (Instant::now(), [0]);
@@ -32,9 +34,13 @@ pub fn events(bench: &Bench<'_, '_>) -> Tested {
             rounds.fold(expected, |x, round| (x ^ x >> 7).wrapping_mul(33).wrapping_add(round));
         compare(&found, 0, |_| expected)?;
         if elapsed > SLOW || launches >= 256 {
+            slow_tries += 1;
+        } else {
+            launches *= 4;
+        }
+        if slow_tries == TRIES {
             return Ok(());
         }
-        launches *= 4;
     }
 }
 
