@@ -10,6 +10,8 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 /// What went wrong.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+// With a smaller tag, each `?` copies the fields in unaligned pieces, which takes far more code.
+#[cfg_attr(target_pointer_width = "64", repr(u64))]
 pub enum Error {
     /// The driver refused a call. Where some drivers crash instead of refusing, picocl refuses
     /// first, with the status that the specification prescribes.

@@ -10,7 +10,8 @@
 #![allow(unsafe_code)]
 
 use crate::error::refusal;
-use crate::{Buffer, Context, Device, Error, In, Info, Out, Program, Queue, Result, Times, serial};
+use crate::{Buffer, Completed, Context, Device, Error, In, Info, Kernel, Out, Program, Queue};
+use crate::{Result, Times, serial};
 use core::{fmt, ptr, time::Duration};
 use picocl_ffi::{CL_QUEUE_PROFILING_ENABLE, Call, Status};
 
@@ -164,15 +165,14 @@ fn check_by<'cl, const STEP: usize>(
         on_build_failure(&program);
         return Err(error.into());
     }
-    let mut kernel = program.kernel::<(In<f32>, In<f32>, Out<f32>)>(c"multiply")?;
+    let mut kernel: Multiply<'_> = program.kernel(c"multiply")?;
 
     let a = buffer_of::<STEP>(&queue, left)?;
     let b = buffer_of::<STEP>(&queue, right)?;
     let c = buffer_of::<STEP>(&queue, poison)?;
     let passed = run(&queue, &c, &mut || {
-        // SAFETY: the signature must match `SOURCE` and the kernel stay inside the buffers. Work item
-        // `i` touches element `i`, and each buffer has `ELEMENTS`.
-        let done = unsafe { kernel.launch(queue.tracked(), ELEMENTS, (&a, &b, &c)) }?.wait()?;
+        // SAFETY: the kernel must be that of `SOURCE`, and each buffer that long; both hold.
+        let done = unsafe { multiply(&mut kernel, &queue, ELEMENTS, (&a, &b, &c)) }?;
         let times = profiling.and_then(|()| done.times());
         compare::<STEP>(&queue, &c)?;
         done.0.object.release()?;
@@ -191,6 +191,24 @@ fn check_by<'cl, const STEP: usize>(
     ];
     released.iter().try_for_each(|&result| result)?;
     Ok(passed)
+}
+
+/// The kernel of [`SOURCE`].
+pub(crate) type Multiply<'cl> = Kernel<'cl, (In<f32>, In<f32>, Out<f32>)>;
+
+/// Multiplies the first `count` elements, and waits for that.
+///
+/// # Safety
+/// The kernel must be that of [`SOURCE`], and each buffer have at least `count` elements.
+pub(crate) unsafe fn multiply<'cl>(
+    kernel: &mut Multiply<'cl>,
+    queue: &Queue<'cl>,
+    count: usize,
+    buffers: (&Buffer<'cl, f32>, &Buffer<'cl, f32>, &Buffer<'cl, f32>),
+) -> Result<Completed<'cl>> {
+    // SAFETY: the signature must match and the kernel stay inside the buffers. Work item `i` touches
+    // element `i`, and the caller vouches for the rest.
+    unsafe { kernel.launch(queue.tracked(), count, buffers) }?.wait()
 }
 
 /// A profiling queue if the device gives one; otherwise a plain queue, and the reason.

@@ -77,7 +77,41 @@ macro_rules! define_locking_functions {
 picocl_ffi::for_each_function!(define_locking_functions);
 
 /// Whether this crate may call the function. Leaving the others out keeps programs small.
+#[rustfmt::skip]
 const fn is_needed(call: Call) -> bool {
-    call.since().major == 1
-        || matches!(call, Call::clCreateCommandQueueWithProperties | Call::clCreateProgramWithIL)
+    use Call::*;
+    match call {
+        clCreateCommandQueueWithProperties | clCreateProgramWithIL => true,
+        clCreateContextFromType | clGetContextInfo | clGetCommandQueueInfo
+        | clSetCommandQueueProperty | clCreateImage3D | clGetSupportedImageFormats
+        | clGetImageInfo | clCreateSampler | clRetainSampler | clReleaseSampler | clGetSamplerInfo
+        | clUnloadCompiler | clCreateKernelsInProgram | clEnqueueCopyImage
+        | clEnqueueCopyImageToBuffer | clEnqueueMapImage | clEnqueueTask | clEnqueueNativeKernel
+        | clEnqueueMarker | clEnqueueWaitForEvents | clEnqueueBarrier | clSetEventCallback
+        | clSetMemObjectDestructorCallback | clCreateUserEvent | clSetUserEventStatus
+        | clCreateSubDevices | clRetainDevice | clReleaseDevice
+        | clCreateProgramWithBuiltInKernels | clCompileProgram | clLinkProgram
+        | clUnloadPlatformCompiler | clEnqueueFillImage | clEnqueueMigrateMemObjects
+        | clEnqueueMarkerWithWaitList | clEnqueueBarrierWithWaitList => false,
+        _ => call.since().major == 1,
+    }
+}
+
+#[test]
+#[allow(clippy::unwrap_used, reason = "a test may panic")]
+fn every_function_that_the_crate_names_is_in_the_table() {
+    extern crate std;
+    let mut paths = std::vec![std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src")];
+    while let Some(path) = paths.pop() {
+        if let Ok(entries) = path.read_dir() {
+            paths.extend(entries.map(|entry| entry.unwrap().path()));
+        } else if !path.ends_with("serial.rs") {
+            let source = std::fs::read_to_string(&path).unwrap();
+            for word in source.split(|letter: char| !letter.is_ascii_alphanumeric()) {
+                let call =
+                    Call::ALL.iter().find(|call| word.starts_with("cl") && call.name() == word);
+                assert!(call.is_none_or(|&call| is_needed(call)), "{word} in {}", path.display());
+            }
+        }
+    }
 }

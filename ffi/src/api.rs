@@ -85,7 +85,8 @@ impl Api {
     pub unsafe fn from_lookup(mut lookup: impl FnMut(&CStr) -> *const c_void) -> Self {
         let mut names = NAMES.as_bytes();
         let next = |_| {
-            let name = CStr::from_bytes_until_nul(names).unwrap_or_default();
+            // SAFETY: a NUL must follow. There is one call for each name, and each ends in NUL.
+            let name = unsafe { CStr::from_ptr(names.as_ptr().cast()) };
             names = names.get(name.count_bytes() + 1..).unwrap_or_default();
             lookup(name)
         };

@@ -44,7 +44,9 @@ impl Driver {
             let mut handles = [core::ptr::null_mut(); CAPACITY];
             driver.platform_count = vendor.platform_count()?;
             vendor.platforms(handles.get_mut(..driver.platform_count).unwrap_or_default())?;
-            driver.platforms = handles.map(|handle| Slot(Handle(handle)));
+            for (slot, &handle) in driver.platforms.iter_mut().zip(&handles) {
+                *slot = Slot(Handle(handle));
+            }
             driver.vendor = Some(vendor);
         }
         if driver.platform_count > CAPACITY {

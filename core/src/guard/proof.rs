@@ -6,8 +6,9 @@ use super::directory::Pages;
 use super::{Reason, system};
 use crate::object::{ContextKind, Object};
 use crate::reference::{self, Failure, Mismatch};
-use crate::{Call, Context, Device, Error, In, Out, Program};
+use crate::{Call, Context, Device, Error, Program};
 
+#[inline(never)]
 pub(super) fn prove(device: Device<'_>) -> Result<(), Reason> {
     let mut first_done = None;
     let mut is_enough = |launches| {
@@ -25,28 +26,26 @@ pub(super) fn prove(device: Device<'_>) -> Result<(), Reason> {
 
 /// Makes the calls that the reference check does not: those of the program cache, of a plain queue
 /// and of a zeroed buffer. It uses the check's context, since a second one is slow on a GPU.
+#[inline(never)]
 fn rehearse<'cl>(context: &Context<'cl>, built: &Program<'cl>) -> Result<(), Failure> {
     const FACTORS: [f32; 4] = [2.0, 3.0, 5.0, 7.0];
     const SQUARES: [f32; 4] = [4.0, 9.0, 25.0, 49.0];
-    let reloaded = match reload(context, built) {
-        Ok(program) => Some(program),
+    let reloaded = reload(context, built);
+    let program = match &reloaded {
+        Ok(program) => program,
         // Other code asks these too, and does not get over a failure as the cache does.
-        Err(error) if matches!(error.call(), Some(Call::clGetDeviceInfo)) => {
-            return Err(error.into());
-        }
-        Err(_) => None,
+        Err(error) if error.call() == Some(Call::clGetDeviceInfo) => return Err((*error).into()),
+        Err(_) => built,
     };
-    let program = reloaded.as_ref().unwrap_or(built);
-    let mut kernel = program.kernel::<(In<f32>, In<f32>, Out<f32>)>(c"multiply")?;
+    let mut kernel = program.kernel(c"multiply")?;
     // The C API takes a reference to the application's context.
     // SAFETY: the context must be live, and is borrowed.
     drop(unsafe { Object::<ContextKind>::retain(context.object.api, context.raw()) }?);
     let queue = context.queue()?;
     let (factors, products) = (queue.buffer_from(&FACTORS)?, queue.buffer(FACTORS.len())?);
     let arguments = (&factors, &factors, &products);
-    // SAFETY: the signature must match the source and the kernel stay inside the buffers. Work item
-    // `i` touches element `i`, and there is one for each element.
-    unsafe { kernel.launch(queue.tracked(), FACTORS.len(), arguments) }?.wait()?;
+    // SAFETY: the kernel must be the reference check's, and each buffer that long; both hold.
+    unsafe { reference::multiply(&mut kernel, &queue, FACTORS.len(), arguments) }?;
     let mut found = [0.0; FACTORS.len()];
     products.read(&queue, 0, &mut found)?;
     queue.finish()?;
@@ -58,6 +57,7 @@ fn rehearse<'cl>(context: &Context<'cl>, built: &Program<'cl>) -> Result<(), Fai
 }
 
 /// Exports a program and loads it again, as the cache does over two starts.
+#[inline(never)]
 fn reload<'cl>(context: &Context<'cl>, built: &Program<'cl>) -> Result<Program<'cl>, Error> {
     let needed = match built.export(&mut []) {
         Err(Error::TooSmall { needed }) => needed,

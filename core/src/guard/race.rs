@@ -174,6 +174,7 @@ impl<'a> Race<'a> {
     }
 
     /// Lists all that is still in the race as passed over for `winner`, in `list`.
+    #[inline(never)]
     pub(super) fn list_the_rest(&self, winner: usize, list: &mut List) {
         let outranked = Reason::Outranked.code();
         for (number, candidate) in self.candidates().iter().enumerate() {

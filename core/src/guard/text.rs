@@ -1,6 +1,6 @@
 //! A name from a driver or a file, made safe to print.
 
-use core::ffi::CStr;
+use super::wire::until_nul;
 
 /// Up to 127 bytes and a NUL. Any bytes are a valid value.
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ impl Text {
     }
 
     pub(super) fn as_bytes(&self) -> &[u8] {
-        CStr::from_bytes_until_nul(&self.0).unwrap_or_default().to_bytes()
+        until_nul(&self.0).to_bytes()
     }
 
     pub(super) fn as_str(&self) -> &str {

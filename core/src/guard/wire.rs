@@ -18,7 +18,7 @@ pub(super) struct Path(pub(super) [u8; NAME_ROOM]);
 
 impl Path {
     pub(super) fn as_c_str(&self) -> &CStr {
-        CStr::from_bytes_until_nul(&self.0).unwrap_or_default()
+        until_nul(&self.0)
     }
 }
 
@@ -155,6 +155,17 @@ pub(super) fn bytes_of_mut<T: Plain>(value: &mut T) -> &mut [u8] {
 #[inline(never)]
 pub(super) fn copy(place: &mut [u8], bytes: &[u8]) {
     place.iter_mut().zip(bytes).for_each(|(place, byte)| *place = *byte);
+}
+
+/// The text before the first NUL, which is empty if there is none. It takes far less code than
+/// [`CStr::from_bytes_until_nul`].
+#[inline(never)]
+pub(super) fn until_nul(bytes: &[u8]) -> &CStr {
+    if bytes.iter().all(|&byte| byte != 0) {
+        return c"";
+    }
+    // SAFETY: the text must end in NUL, and one was just seen.
+    unsafe { CStr::from_ptr(bytes.as_ptr().cast()) }
 }
 
 /// A `T` of zeros. Unlike the constant, it takes no room in the executable.

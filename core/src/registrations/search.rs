@@ -154,7 +154,8 @@ impl<'a> Rules<'a> {
     }
 
     fn mistake(&self, value: &[u8], kind: FileKind) -> Option<Mistake> {
-        let has = |sign| value.contains(&sign);
+        #[allow(clippy::manual_contains, reason = "`contains` takes far more code")]
+        let has = |sign| value.iter().any(|&byte| byte == sign);
         match kind {
             FileKind::Directory => {
                 let lacks_slash = self.dialect == Dialect::EarlyKhronos && !value.ends_with(b"/");

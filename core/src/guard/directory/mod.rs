@@ -85,7 +85,7 @@ impl core::ops::Deref for Name {
     type Target = CStr;
 
     fn deref(&self) -> &CStr {
-        CStr::from_bytes_until_nul(&self.0).unwrap_or_default()
+        super::wire::until_nul(&self.0)
     }
 }
 

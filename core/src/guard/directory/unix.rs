@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 use super::{Facts, Name, NoLock};
+use crate::guard::wire::{copy, until_nul};
 use core::ffi::{CStr, c_int, c_uint};
 use core::{mem::MaybeUninit, num::NonZeroUsize, ptr};
 // On 32-bit glibc the plain calls fail on file systems with large inode numbers.
@@ -71,13 +72,13 @@ impl Folder {
     #[inline(never)] // Keeps the storage off the callers' frames.
     fn open_or_create(path: &[u8]) -> Option<File> {
         let mut storage = [0; libc::PATH_MAX as usize];
-        if path.len() >= storage.len() || path.contains(&0) {
+        copy(&mut storage, path);
+        // The path is too long, or has a NUL in it.
+        if until_nul(&storage).count_bytes() != path.len() {
             return None;
         }
-        storage.iter_mut().zip(path).for_each(|(place, byte)| *place = *byte);
-        let open = |storage: &[u8]| {
-            File::open(libc::AT_FDCWD, CStr::from_bytes_until_nul(storage).ok()?, libc::O_DIRECTORY)
-        };
+        let open =
+            |storage: &[u8]| File::open(libc::AT_FDCWD, until_nul(storage), libc::O_DIRECTORY);
         if let Some(existing) = open(&storage) {
             return Some(existing);
         }

@@ -72,6 +72,7 @@ pub(super) struct Relaunch {
 }
 
 impl Relaunch {
+    #[inline(never)]
     pub(super) fn prepare() -> Option<Self> {
         // SAFETY: these have no precondition.
         let has_one_identity =
@@ -98,7 +99,7 @@ impl Relaunch {
             plugin = c"";
         } else if !IS_LINUX || !is_file_at(plugin, own_start) {
             return None;
-        } else if plugin.to_bytes().iter().any(|byte| b" :$".contains(byte)) {
+        } else if plugin.to_bytes().iter().any(|byte| matches!(byte, b' ' | b':' | b'$')) {
             plugin_to_open = Some(mem::replace(&mut plugin, OPENED_PLUGIN));
         }
         Some(Self { command, environment: environment(plugin)?, plugin_to_open })

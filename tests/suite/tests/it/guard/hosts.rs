@@ -88,12 +88,16 @@ fn a_probe_dies_with_its_host() {
 
 #[test]
 fn it_links_with_no_allocator_and_no_panic() {
-    let options = ["--features", "guard", "--target-dir", "target/guard"];
-    run(cargo("core/examples/bare").args(["build", "--locked", "--release"]).args(options));
-    let bare = repository().join("core/examples/bare/target/guard/release/bare");
-    let printed = run(with_gpu(json!({})).command(&bare).arg("state"));
-    assert_eq!(printed, GPU.replace('\n', ": pass\n"));
-    assert!(bare.metadata().unwrap().len() <= 88_000);
-    let imports = run(Command::new("nm").args(["--dynamic", "--undefined-only"]).arg(&bare));
-    assert!(imports.contains("dlopen") && !imports.contains("alloc") && !imports.contains("free"));
+    for (features, most_bytes) in [("guard", 56_500), ("cache,reasons", 79_500)] {
+        let options = ["--features", features, "--target-dir", "target/guard"];
+        run(cargo("core/examples/bare").args(["build", "--locked", "--release"]).args(options));
+        let bare = repository().join("core/examples/bare/target/guard/release/bare");
+        let printed = run(with_gpu(json!({})).command(&bare).arg("state"));
+        assert_eq!(printed, GPU.replace('\n', ": pass\n"));
+        let size = bare.metadata().unwrap().len();
+        assert!(size <= most_bytes, "{size} bytes with {features}");
+        let imports = run(Command::new("nm").args(["--dynamic", "--undefined-only"]).arg(&bare));
+        assert!(imports.contains("dlopen"), "{imports}");
+        assert!(!imports.contains("alloc") && !imports.contains("free"), "{imports}");
+    }
 }
