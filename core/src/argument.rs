@@ -3,12 +3,14 @@
 #![allow(unsafe_code)]
 
 use crate::error::{Error, Result, check, ensure};
+use crate::expected::Expected;
 use crate::memory::Memory;
 use crate::{Buffer, Image, Plain, Queue};
 use core::{marker::PhantomData, ptr};
 use picocl_ffi::*;
 
-/// A `__global const T*` or `__constant T*` parameter. It takes a `&Buffer<T>`.
+/// A `__global const T*` or `__constant T*` parameter. It takes a `&Buffer<T>`. A pointer that
+/// the driver reports as writable is refused.
 #[derive(Debug)]
 pub struct In<T>(PhantomData<T>);
 
@@ -53,9 +55,18 @@ impl Binder {
 pub trait Sealed {}
 
 /// One kernel parameter: [`In`], [`Out`], [`Local`], [`Image2d`], or a [`Plain`] scalar or vector.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a kernel parameter",
+    note = "a buffer is `In<T>` or `Out<T>`, local memory is `Local<T>`, and an image is `Image2d<P>`",
+    note = "a scalar, vector or struct is passed as itself, and must be `Plain`"
+)]
 pub trait Parameter: Sealed {
     /// What a launch passes for it.
     type Argument<'a>;
+
+    /// How the source must declare it.
+    #[doc(hidden)]
+    const EXPECTED: Expected = Expected::Object;
 
     #[doc(hidden)]
     const IS_LOCAL: bool = false;
@@ -78,9 +89,13 @@ pub trait Parameter: Sealed {
     fn bind(argument: &Self::Argument<'_>, binder: Binder, index: u32) -> Result<()>;
 }
 
+#[diagnostic::do_not_recommend]
 impl<T: Plain> Sealed for T {}
+#[diagnostic::do_not_recommend]
 impl<T: Plain> Parameter for T {
     type Argument<'a> = T;
+
+    const EXPECTED: Expected = Expected::Value(T::NUMBER, size_of::<T>());
 
     #[inline(always)]
     fn bind(&value: &T, binder: Binder, index: u32) -> Result<()> {
@@ -93,6 +108,8 @@ macro_rules! buffer_parameters {
         impl<T: Plain> Sealed for $parameter<T> {}
         impl<T: Plain> Parameter for $parameter<T> {
             type Argument<'a> = &'a Buffer<'a, T>;
+
+            const EXPECTED: Expected = Expected::$parameter(T::NUMBER, size_of::<T>());
 
             #[inline(always)]
             fn check(buffer: &&Buffer<'_, T>, queue: &Queue<'_>, least_len: usize) -> Result<()> {
@@ -128,6 +145,7 @@ impl<T: Plain> Sealed for Local<T> {}
 impl<T: Plain> Parameter for Local<T> {
     type Argument<'a> = usize;
 
+    const EXPECTED: Expected = Expected::Local(T::NUMBER, size_of::<T>());
     const IS_LOCAL: bool = true;
 
     #[inline(always)]
@@ -142,56 +160,3 @@ impl<T: Plain> Parameter for Local<T> {
         binder.bind(index, size, ptr::null::<T>())
     }
 }
-
-/// Keeps other crates from skipping a signature's checks.
-pub trait Tuple {}
-
-/// A kernel's parameter list: a tuple of up to 16 [`Parameter`]s.
-pub trait Signature: Tuple {
-    /// The tuple that a launch passes.
-    type Arguments<'a>;
-
-    #[doc(hidden)]
-    const HAS_LOCAL: bool;
-
-    #[doc(hidden)]
-    fn bind(
-        arguments: &Self::Arguments<'_>,
-        queue: &Queue<'_>,
-        least_len: usize,
-        local_room: usize,
-        binder: Binder,
-    ) -> Result<()>;
-}
-
-macro_rules! signatures {
-    ([$($index:tt $parameter:ident)*] $($next_index:tt $next:ident $($rest:tt)*)?) => {
-        impl<$($parameter),*> Tuple for ($($parameter,)*) {}
-        impl<$($parameter: Parameter),*> Signature for ($($parameter,)*) {
-            type Arguments<'a> = ($($parameter::Argument<'a>,)*);
-
-            const HAS_LOCAL: bool = false $(|| $parameter::IS_LOCAL)*;
-
-            #[inline(always)]
-            #[allow(unused_variables, reason = "the empty tuple binds nothing")]
-            fn bind(
-                arguments: &Self::Arguments<'_>,
-                queue: &Queue<'_>,
-                least_len: usize,
-                local_room: usize,
-                binder: Binder,
-            ) -> Result<()> {
-                $($parameter::check(&arguments.$index, queue, least_len)?;)*
-                $(let local_room = $parameter::reserve(&arguments.$index, local_room)?;)*
-                $($parameter::bind(&arguments.$index, binder, $index)?;)*
-                Ok(())
-            }
-        }
-        signatures!(@next [$($index $parameter)*] $($next_index $next $($rest)*)?);
-    };
-    (@next [$($done:tt)*]) => {};
-    (@next [$($done:tt)*] $index:tt $next:ident $($rest:tt)*) => {
-        signatures!([$($done)* $index $next] $($rest)*);
-    };
-}
-signatures!([] 0 A 1 B 2 C 3 D 4 E 5 F 6 G 7 H 8 I 9 J 10 K 11 L 12 M 13 N 14 O 15 P);

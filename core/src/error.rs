@@ -43,6 +43,11 @@ pub enum Error {
     Foreign,
     /// An offset or address is not a multiple of this many bytes.
     Misaligned(usize),
+    /// A signature has another number of parameters than the kernel, which has this many.
+    ParameterCount(usize),
+    /// The kernel's parameter with this index, from 0, has another type or address space than the
+    /// signature says, or is writable and the signature says [`In`](crate::In).
+    ParameterType(usize),
     /// A source has text after a NUL, which a compiler would drop.
     NulInSource,
     /// Build options end in a `-D` or `-I` that has no value.
@@ -134,6 +139,8 @@ impl fmt::Display for Error {
             Self::OutOfRange => f.write_str("an offset, length or pitch is out of range"),
             Self::Foreign => f.write_str("an object is mapped, or of another queue or context"),
             Self::Misaligned(bytes) => write!(f, "an address is not aligned to {bytes} bytes"),
+            Self::ParameterCount(count) => write!(f, "the kernel has {count} parameters"),
+            Self::ParameterType(index) => write!(f, "parameter {index} has another type"),
             Self::NulInSource => f.write_str("the source has text after a NUL byte"),
             Self::IncompleteOption => f.write_str("the last build option has no value"),
             Self::NotThreadSafe => f.write_str("a second library is not thread-safe"),

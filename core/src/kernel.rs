@@ -7,7 +7,7 @@ use crate::error::{Error, Result, ensure};
 use crate::info::answered_by;
 use crate::object::{Handle, KernelKind, Object};
 use crate::submit::enqueue;
-use crate::{Device, Info, Key, Program, Range, Signature, Submit};
+use crate::{Device, Info, Key, Program, Queue, Range, Signature, Submit};
 use core::{cell::Cell, ffi::CStr, marker::PhantomData, ptr};
 use picocl_ffi::*;
 
@@ -22,7 +22,7 @@ pub struct Kernel<'cl, P> {
     pub(crate) device: Device<'cl>,
     set_argument: SetArgument,
     /// Bytes left for `Local` arguments. Drivers abort on more.
-    local_room: usize,
+    pub(crate) local_room: usize,
     signature: PhantomData<fn(P)>,
     not_sync: PhantomData<Cell<()>>,
 }
@@ -35,7 +35,20 @@ answered_by!(Kernel<'_, P> where P, clGetKernelWorkGroupInfo, |this| this.object
 
 impl<'cl> Program<'cl> {
     /// The built program's kernel of this name.
+    ///
+    /// A `P` with another number of parameters is [`Error::ParameterCount`]. Where the driver tells
+    /// their types, as most do after a build with `-cl-kernel-arg-info`, one that differs is
+    /// [`Error::ParameterType`]. The empty `P`, `()`, gives any kernel, to read its limits.
     pub fn kernel<P: Signature>(&self, name: &CStr) -> Result<Kernel<'cl, P>> {
+        let kernel = self.unchecked_kernel(name)?;
+        if !P::EXPECTED.is_empty() {
+            kernel.check_parameters(P::EXPECTED, self.version)?;
+        }
+        Ok(kernel)
+    }
+
+    /// Like [`Program::kernel`], for the crate's own source, whose signature is known to match.
+    pub(crate) fn unchecked_kernel<P: Signature>(&self, name: &CStr) -> Result<Kernel<'cl, P>> {
         let (create, set_argument) =
             (self.object.api.clCreateKernel()?, self.object.api.clSetKernelArg()?);
         // SAFETY: the name must end in NUL, as a `CStr` does. The result is a new kernel.
@@ -96,7 +109,7 @@ impl<'cl, P: Signature> Kernel<'cl, P> {
         arguments: P::Arguments<'_>,
     ) -> Result<S::Output> {
         // SAFETY: the two contracts are the same.
-        unsafe { self.submit(on, range.into(), arguments, 0) }
+        unsafe { self.submit(on, range.into(), None, arguments, 0) }
     }
 
     /// Declares the kernel element-wise, after which launching it is safe.
@@ -111,24 +124,48 @@ impl<'cl, P: Signature> Kernel<'cl, P> {
     /// # Safety
     /// As for [`Kernel::launch`], given that no buffer is shorter than `least_len`.
     #[inline(always)]
-    unsafe fn submit<S: Submit<'cl>, const D: usize>(
+    pub(crate) unsafe fn submit<S: Submit<'cl>, const D: usize>(
         &mut self,
         on: S,
         range: Range<D>,
+        offset: Option<&[usize; D]>,
         arguments: P::Arguments<'_>,
         least_len: usize,
     ) -> Result<S::Output> {
-        let (queue, kernel) = (on.queue(), self.raw());
-        ensure(self.context == queue.context, Error::Foreign)?;
+        self.check_queue(on.queue())?;
         ensure(!range.has_zero(), Error::OutOfRange)?;
-        let binder = Binder { set: self.set_argument, kernel };
-        P::bind(&arguments, queue, least_len, self.local_room, binder)?;
-        let Range { global, group } = range;
-        let (global, group) =
-            (global.as_ptr(), group.as_ref().map_or(ptr::null(), |group| group.as_ptr()));
-        // SAFETY: both arrays must have `D` entries, and do. The caller vouches for the kernel.
+        P::bind(&arguments, on.queue(), least_len, self.local_room, self.binder())?;
+        // SAFETY: the arguments were just set, and are still borrowed. The caller vouches for the
+        // kernel.
+        unsafe { self.enqueue(on, &range, offset) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn check_queue(&self, queue: &Queue<'_>) -> Result<()> {
+        ensure(self.context == queue.context, Error::Foreign)
+    }
+
+    #[inline(always)]
+    pub(crate) fn binder(&mut self) -> Binder {
+        Binder { set: self.set_argument, kernel: self.raw() }
+    }
+
+    /// # Safety
+    /// As for [`Kernel::launch`]. The queue must be of this context, and each argument that is set
+    /// must be live and free for it to use.
+    #[inline(always)]
+    pub(crate) unsafe fn enqueue<S: Submit<'cl>, const D: usize>(
+        &self,
+        on: S,
+        range: &Range<D>,
+        offset: Option<&[usize; D]>,
+    ) -> Result<S::Output> {
+        let (kernel, global) = (self.raw(), range.global.as_ptr());
+        let group = range.group.as_ref().map_or(ptr::null(), |group| group.as_ptr());
+        let offset = offset.map_or(ptr::null(), |offset| offset.as_ptr());
+        // SAFETY: each array must have `D` entries, and does. The caller vouches for the rest.
         unsafe {
-            enqueue!(on, queue.functions.launch => clEnqueueNDRangeKernel(kernel, D as u32, ptr::null(), global, group))
+            enqueue!(on, on.queue().functions.launch => clEnqueueNDRangeKernel(kernel, D as u32, offset, global, group))
         }
     }
 }
@@ -147,7 +184,7 @@ impl<'cl, P: Signature> Elementwise<'cl, P> {
         let [items] = range.global;
         // SAFETY: the kernel must stay inside each buffer. It touches only elements below `items`,
         // by the contract of `elementwise`, and `submit` refuses shorter buffers.
-        unsafe { self.0.submit(on, range, arguments, items) }
+        unsafe { self.0.submit(on, range, None, arguments, items) }
     }
 
     /// The kernel itself, to read its limits.

@@ -23,6 +23,7 @@
 //! |---|---|
 //! | Find a device | [`Cl`], [`Platform`], [`Device`], and their properties through [`Info`] |
 //! | Set up | [`Context`], [`Queue`], [`Program`], [`Kernel`] |
+//! | Launch safely | [`Elementwise`], [`Declared`] |
 //! | Hold data | [`Buffer`], [`Image`], [`View`] |
 //! | Move data fast | [`Mapping`], [`Pinned`], [`Transfer`] |
 //! | Order and time commands | [`Submit`], [`Event`], [`Completed`] |
@@ -32,22 +33,29 @@
 //! them all in one struct. The compiler refuses the [`misuses`] that crash other wrappers.
 
 #![no_std]
+// The macros for signatures recurse once or twice for each of 64 parameters.
+#![recursion_limit = "256"]
 #![deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod argument;
 mod binary;
 mod buffer;
+mod build_failure;
 mod cl;
 mod context;
 mod copy;
+mod count;
+mod declared;
 mod device;
 mod error;
 mod event;
+mod expected;
 #[cfg(feature = "guard")]
 pub mod guard;
 mod image;
 mod info;
 mod kernel;
+mod launch_error;
 mod list;
 mod lock;
 mod mapping;
@@ -66,15 +74,20 @@ mod rect;
 pub mod reference;
 pub mod registrations;
 mod serial;
+mod shape;
+mod signature;
 mod submit;
 mod transfer;
 mod users;
 
-pub use argument::{Image2d, In, Local, Out, Parameter, Signature};
+pub use argument::{Image2d, In, Local, Out, Parameter};
 pub use binary::BinaryError;
 pub use buffer::Buffer;
+pub use build_failure::BuildFailure;
 pub use cl::Cl;
 pub use context::Context;
+pub use count::Count;
+pub use declared::{Declarable, Declared};
 pub use device::{Device, DeviceType};
 pub use error::{Error, Result};
 pub use event::{Completed, Event, Times};
@@ -82,6 +95,7 @@ pub use heapless;
 pub use image::{Format, Image};
 pub use info::{Extensions, Info, Key};
 pub use kernel::{Elementwise, Kernel};
+pub use launch_error::LaunchError;
 pub use list::Slot;
 pub use mapping::{Mapping, MappingMut};
 pub use memory::View;
@@ -94,5 +108,7 @@ pub use program::Program;
 pub use queue::Queue;
 pub use range::Range;
 pub use rect::Rect;
+pub use shape::Shape;
+pub use signature::Signature;
 pub use submit::{After, Submit, Tracked};
 pub use transfer::{Frame, Rejected, Transfer};

@@ -45,12 +45,27 @@
 //! ```
 //!
 //! # Launching a kernel that nobody has vouched for
-//! Only [`Elementwise`](crate::Elementwise) launches safely, and it refuses more work items than
-//! elements.
+//! Only [`Elementwise`](crate::Elementwise) and [`Declared`](crate::Declared) kernels launch safely,
+//! and they refuse an argument that is too short.
 //! ```compile_fail,E0133
 //! # use picocl::*; fn f(queue: &Queue<'static>, program: &Program<'static>,
 //! # mut kernel: Elementwise<'static, (In<f32>,)>, mut buffer: Buffer<'static, f32>) -> Result<()> {
 //! program.kernel::<(In<f32>,)>(c"k")?.launch(queue, 1 << 30, (&buffer,))?;
+//! # Ok(()) }
+//! ```
+//! ```compile_fail,E0133
+//! # use picocl::*; fn f(queue: &Queue<'static>, program: &Program<'static>,
+//! # mut kernel: Elementwise<'static, (In<f32>,)>, mut buffer: Buffer<'static, f32>) -> Result<()> {
+//! program.kernel::<(In<f32>,)>(c"k")?.declare(|[n], _| Shape::new([n], (n,)));
+//! # Ok(()) }
+//! ```
+//!
+//! # A declaration that leaves out a buffer's size
+//! ```compile_fail,E0308
+//! # use picocl::*; fn f(queue: &Queue<'static>, program: &Program<'static>,
+//! # mut kernel: Elementwise<'static, (In<f32>,)>, mut buffer: Buffer<'static, f32>) -> Result<()> {
+//! let kernel = program.kernel::<(In<f32>, Out<f32>)>(c"k")?;
+//! unsafe { kernel.declare(|[n], _| Shape::new([n], (n, ()))) };
 //! # Ok(()) }
 //! ```
 //!

@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 use crate::error::{Error, Result, ensure};
+use crate::expected::{Expected, Reported};
 use crate::info::answered_by;
 use crate::object::{KernelKind, Object};
 use crate::{Info, Kernel, Key};
@@ -43,7 +44,37 @@ impl<P> Kernel<'_, P> {
     pub fn parameters(&self) -> Result<impl ExactSizeIterator<Item = ParameterInfo<'_>>> {
         const CALL: Call = Call::clGetKernelArgInfo;
         ensure(self.device.platform().version()? >= CALL.since(), Error::Missing(CALL))?;
-        let count: u32 = Facts(&self.object).get(Key::new(CL_KERNEL_NUM_ARGS))?;
-        Ok((0..count).map(|index| ParameterInfo { kernel: &self.object, index }))
+        Ok((0..self.parameter_count()?).map(|index| self.parameter(index)))
+    }
+
+    pub(crate) fn parameter_count(&self) -> Result<u32> {
+        Facts(&self.object).get(Key::new(CL_KERNEL_NUM_ARGS))
+    }
+
+    /// Only a platform of OpenCL 1.2 or later may be asked about the result.
+    pub(crate) fn parameter(&self, index: u32) -> ParameterInfo<'_> {
+        ParameterInfo { kernel: &self.object, index }
+    }
+
+    /// Refuses a signature that contradicts the driver. What the driver does not tell passes.
+    pub(crate) fn check_parameters(&self, expected: &[Expected], version: Version) -> Result<()> {
+        let Ok(count) = self.parameter_count() else { return Ok(()) };
+        ensure(count as usize == expected.len(), Error::ParameterCount(count as usize))?;
+        if version < Call::clGetKernelArgInfo.since() {
+            return Ok(());
+        }
+        for (index, expected) in (0..count).zip(expected) {
+            let parameter = self.parameter(index);
+            let Ok(space) = parameter.get(ParameterInfo::ADDRESS_QUALIFIER) else { break };
+            // A name that does not fit is not a built-in type's.
+            let mut storage = [0; 32];
+            let reported = Reported {
+                space,
+                type_name: parameter.text(ParameterInfo::TYPE_NAME, &mut storage).unwrap_or(""),
+                qualifiers: parameter.get(ParameterInfo::TYPE_QUALIFIER).ok(),
+            };
+            ensure(expected.admits(&reported), Error::ParameterType(index as usize))?;
+        }
+        Ok(())
     }
 }

@@ -19,7 +19,7 @@ pub struct Program<'cl> {
     pub(crate) object: Object<'cl, ProgramKind>,
     pub(crate) context: Handle,
     pub(crate) device: Device<'cl>,
-    version: Version,
+    pub(crate) version: Version,
     /// The hash of its source. A program from a binary has none, and ignores options.
     source: Option<Hash>,
     /// The hash of the source and options that its code was built from.
@@ -40,7 +40,7 @@ answered_by!(
 );
 
 impl<'cl> Context<'cl> {
-    /// Creates and builds a program. To read the log of a failed build, use [`Context::program`].
+    /// Creates and builds a program. [`Context::build_with_log`] also tells why a build failed.
     pub fn build(&self, source: &str, options: &CStr) -> Result<Program<'cl>> {
         let mut program = self.program(source)?;
         program.build(options)?;

@@ -165,7 +165,7 @@ fn check_by<'cl, const STEP: usize>(
         on_build_failure(&program);
         return Err(error.into());
     }
-    let mut kernel: Multiply<'_> = program.kernel(c"multiply")?;
+    let mut kernel: Multiply<'_> = program.unchecked_kernel(c"multiply")?;
 
     let a = buffer_of::<STEP>(&queue, left)?;
     let b = buffer_of::<STEP>(&queue, right)?;

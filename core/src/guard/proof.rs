@@ -6,7 +6,7 @@ use super::directory::Pages;
 use super::{Reason, system};
 use crate::object::{ContextKind, Object};
 use crate::reference::{self, Failure, Mismatch};
-use crate::{Call, Context, Device, Error, Program};
+use crate::{Call, Context, Device, Error, Info, ParameterInfo, Program};
 
 #[inline(never)]
 pub(super) fn prove(device: Device<'_>) -> Result<(), Reason> {
@@ -37,7 +37,11 @@ fn rehearse<'cl>(context: &Context<'cl>, built: &Program<'cl>) -> Result<(), Fai
         Err(error) if error.call() == Some(Call::clGetDeviceInfo) => return Err((*error).into()),
         Err(_) => built,
     };
-    let mut kernel = program.kernel(c"multiply")?;
+    let mut kernel = program.unchecked_kernel(c"multiply")?;
+    // `Program::kernel` makes these two calls, and gets over their failure but not a crash.
+    if kernel.parameter_count().is_ok() && context.version >= Call::clGetKernelArgInfo.since() {
+        _ = kernel.parameter(0).get(ParameterInfo::ADDRESS_QUALIFIER);
+    }
     // The C API takes a reference to the application's context.
     // SAFETY: the context must be live, and is borrowed.
     drop(unsafe { Object::<ContextKind>::retain(context.object.api, context.raw()) }?);

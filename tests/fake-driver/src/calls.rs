@@ -50,6 +50,12 @@ pub unsafe fn run(call: Call, arguments: &[u64]) -> Reply {
                 put(size, size_of::<usize>());
                 Ok(0)
             }
+            // With no compiler, this driver knows the parameters of no other kernel.
+            (clGetKernelInfo, &[kernel, ..])
+                if objects::with(kernel, |kernel| matches!(kernel, Object::Kernel(_, false))) =>
+            {
+                Err(CL_INVALID_VALUE)
+            }
             (_, &[object, .., key, room, out, size]) if name.ends_with("Info") => {
                 let answer = properties::answer(object, key as u32).ok_or(CL_INVALID_VALUE)?;
                 if out != 0 && room < answer.len() as u64 {
@@ -80,9 +86,12 @@ pub unsafe fn run(call: Call, arguments: &[u64]) -> Reply {
                     ..parent
                 })))
             }
-            (clCreateKernel, _) => Ok(objects::create(Object::Kernel(BTreeMap::new()))),
+            (clCreateKernel, &[_, name, _]) => {
+                let is_reference = std::ffi::CStr::from_ptr(name as *const _) == c"multiply";
+                Ok(objects::create(Object::Kernel(BTreeMap::new(), is_reference)))
+            }
             (clSetKernelArg, &[kernel, index, size, value]) => objects::with(kernel, |kernel| {
-                if let (Object::Kernel(bound), true) =
+                if let (Object::Kernel(bound, _), true) =
                     (kernel, size == size_of::<usize>() as u64 && value != 0)
                 {
                     bound.insert(index, (value as *const usize).read_unaligned() as Handle);
@@ -159,7 +168,7 @@ unsafe fn command(call: Call, arguments: &[u64]) -> u64 {
 
 /// Any kernel with three buffers that are large enough is taken for the reference kernel.
 fn multiply(kernel: Handle, items: usize) {
-    let Object::Kernel(bound) = objects::with(kernel, |kernel| kernel.clone()) else {
+    let Object::Kernel(bound, _) = objects::with(kernel, |kernel| kernel.clone()) else {
         panic!("not a kernel")
     };
     let buffers: Vec<_> = bound
@@ -179,7 +188,7 @@ fn multiply(kernel: Handle, items: usize) {
 
 /// Flips the lowest bit of one element in the kernel's last buffer.
 pub fn spoil(kernel: Handle, index: usize) {
-    let Object::Kernel(bound) = objects::with(kernel, |kernel| kernel.clone()) else {
+    let Object::Kernel(bound, _) = objects::with(kernel, |kernel| kernel.clone()) else {
         panic!("not a kernel")
     };
     let output = Memory::of(*bound.values().last().expect("the kernel has a buffer"));

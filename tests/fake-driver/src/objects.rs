@@ -11,7 +11,8 @@ pub enum Object {
     Plain,
     Memory(Memory),
     /// Holds the arguments that were set to something the size of a handle.
-    Kernel(BTreeMap<u64, Handle>),
+    /// The bound buffers, and whether it has the reference kernel's name.
+    Kernel(BTreeMap<u64, Handle>, bool),
     /// Holds the start and the end.
     Event([u64; 2]),
 }

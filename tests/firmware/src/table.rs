@@ -64,12 +64,14 @@ unsafe fn call(function: Call, arguments: &[usize]) -> usize {
             (clGetProgramInfo, &[_, key, _, places, _]) if key == CL_PROGRAM_BINARIES as usize => {
                 **(places as *mut *mut u8) = 42
             }
+            (clGetKernelArgInfo, _) => return Status::KERNEL_ARG_INFO_NOT_AVAILABLE.0 as usize,
             (_, &[.., key, _, out, size]) if name.ends_with(b"Info") => {
                 let number = |value: &'static [u8; 8], size| value.get(..size).unwrap_or_default();
                 let (zero, one, two) =
                     (&[0; 8], &[1, 0, 0, 0, 0, 0, 0, 0], &[2, 0, 0, 0, 0, 0, 0, 0]);
                 let answer = match key as u32 {
                     CL_EVENT_COMMAND_EXECUTION_STATUS => number(zero, 4),
+                    CL_KERNEL_NUM_ARGS => &[3, 0, 0, 0],
                     CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_MEM_BASE_ADDR_ALIGN => number(one, 4),
                     CL_PROGRAM_BINARY_SIZES | CL_KERNEL_WORK_GROUP_SIZE => {
                         number(one, size_of::<usize>())

@@ -26,6 +26,11 @@ impl Folder {
         Self::new("debian13/root")
     }
 
+    /// Copies a program into the system's [`PROGRAMS`].
+    pub fn add_program(&self, name: &str, file: &std::path::Path) {
+        std::fs::copy(file, self.directory.path().join("programs").join(name)).unwrap();
+    }
+
     fn new(name: &str) -> Self {
         let directory = tempfile::tempdir().unwrap();
         for name in ["changes", "work", "root"] {

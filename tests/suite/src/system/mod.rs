@@ -14,7 +14,7 @@ use std::path::Path;
 use std::process::Command;
 
 /// Where every system has `diag` and the fake driver, read-only.
-const PROGRAMS: &str = "/opt/picocl";
+pub const PROGRAMS: &str = "/opt/picocl";
 
 /// The fake driver's place in every system. A copy of it follows the script that lies beside it.
 pub const FAKE_DRIVER: &str = "/opt/picocl/libfake.so";

@@ -78,20 +78,23 @@ __kernel void number(__global uint *data) {
 #define LEFT(i) ((i) % 2039u + 1u)
 #define RIGHT(i) ((i) % 1021u + 2u)
 
-__kernel void factors(__global float *data, uint stride) {
+__kernel void factors(__global uint *words, uint stride) {
+    __global float *data = (__global float *)words;
     data[ID] = LEFT((uint)ID);
     data[stride + ID] = RIGHT((uint)ID);
     data[2 * (size_t)stride + ID] = 0;
 }
 
 #define MULTIPLY(name, V, W) \
-    __kernel void name(__global V *data, uint stride) { \
+    __kernel void name(__global uint *words, uint stride) { \
+        __global V *data = (__global V *)words; \
         size_t apart = stride / W; \
         data[2 * apart + ID] = data[ID] * data[apart + ID]; \
     }
 
 /* Notes that it ran, and one more than the index of any wrong product. */
-__kernel void products(__global const float *data, uint stride, __global uint *verdict) {
+__kernel void products(__global const uint *words, uint stride, __global uint *verdict) {
+    __global const float *data = (__global const float *)words;
     if (ID == 0) verdict[0] = 1;
     if (data[2 * (size_t)stride + ID] != (float)(LEFT((uint)ID) * RIGHT((uint)ID))) verdict[1] = ID + 1;
 }

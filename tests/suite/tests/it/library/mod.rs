@@ -5,6 +5,7 @@
 mod binaries;
 mod bounds;
 mod hosts;
+pub mod kernels;
 mod lifecycle;
 mod ownership;
 mod parsers;

@@ -1,6 +1,7 @@
 //! Fixes that change a system, pasted into a real one. `make test-system` runs them.
 
 mod containers;
+mod half_precision;
 mod late_libraries;
 mod packages;
 mod services;

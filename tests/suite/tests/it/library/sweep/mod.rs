@@ -8,6 +8,7 @@
 mod commands;
 mod drops;
 mod edges;
+mod kernels;
 mod memory;
 
 use picocl::{Context, Device, Elementwise, In, Out, Program, Result, Status};
@@ -83,6 +84,8 @@ fn sweep(test: &str, driver: PathBuf) {
         commands::sweep(&mut cases);
         cases.group = "edges";
         edges::sweep(&mut cases);
+        cases.group = "kernels";
+        kernels::sweep(&mut cases);
         cases.group = "drops";
         drops::sweep(&mut cases);
         return println!("{FINISHED}");

@@ -1,0 +1,73 @@
+//! What a declaration says of one launch.
+
+use crate::error::{Error, Result, ensure};
+use crate::{Count, Range};
+
+/// The work items of one launch, and the tuple `N` of the sizes that its arguments need. The rule
+/// of a [declared](crate::Kernel::declare) kernel returns one.
+///
+/// A launch is [`Error::OutOfRange`] if a count of work items is zero or invalid.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape<N, const D: usize> {
+    items: [Count; D],
+    group: Option<[usize; D]>,
+    offset: Option<[Count; D]>,
+    is_allowed: bool,
+    pub(crate) needs: N,
+}
+
+/// The work items of a [`Shape`], once they are checked.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grid<const D: usize> {
+    pub(crate) range: Range<D>,
+    pub(crate) offset: Option<[usize; D]>,
+}
+
+impl<N, const D: usize> Shape<N, D> {
+    /// A launch over `items`. In `needs`, a buffer or local array has its least number of elements,
+    /// an image has its least size in each direction, and any other parameter has `()`.
+    pub fn new(items: [Count; D], needs: N) -> Self {
+        Self { items, group: None, offset: None, is_allowed: true, needs }
+    }
+
+    /// Sets the work-group size, which the driver otherwise picks. It must divide the work items,
+    /// so that every group is whole; [`Count::next_multiple_of`] rounds them up.
+    pub fn in_groups(self, group: [usize; D]) -> Self {
+        Self { group: Some(group), ..self }
+    }
+
+    /// Sets the global id of the first work item.
+    pub fn at(self, offset: [Count; D]) -> Self {
+        Self { offset: Some(offset), ..self }
+    }
+
+    /// Makes the launch [`Error::OutOfRange`] unless `holds`, for anything else that the kernel
+    /// relies on, such as an even width.
+    pub fn only_if(self, holds: bool) -> Self {
+        Self { is_allowed: self.is_allowed && holds, ..self }
+    }
+
+    #[inline]
+    pub(crate) fn grid(&self) -> Result<Grid<D>> {
+        ensure(self.is_allowed, Error::OutOfRange)?;
+        let range = Range { group: self.group, ..Range::from(numbers(self.items)?) };
+        ensure(!range.has_zero(), Error::OutOfRange)?;
+        // OpenCL 2.0 would run a smaller last group, which the rule does not expect.
+        for (items, group) in range.global.iter().zip(self.group.iter().flatten()) {
+            ensure(items.is_multiple_of(*group), Error::OutOfRange)?;
+        }
+        let offset = self.offset.map(numbers).transpose()?;
+        for (items, first) in range.global.iter().zip(offset.iter().flatten()) {
+            ensure(items.checked_add(*first).is_some(), Error::OutOfRange)?;
+        }
+        Ok(Grid { range, offset })
+    }
+}
+
+fn numbers<const D: usize>(counts: [Count; D]) -> Result<[usize; D]> {
+    let mut numbers = [0; D];
+    for (number, count) in numbers.iter_mut().zip(counts) {
+        *number = count.get().ok_or(Error::OutOfRange)?;
+    }
+    Ok(numbers)
+}

@@ -1,0 +1,73 @@
+//! Kernels with many parameters, and drivers that tell little about them.
+
+use picocl::{Cl, Error, In, Out, Plain, Result, Status};
+use picocl_tests::{Fake, json, real};
+
+#[rustfmt::skip]
+type Wide<T> = (
+    In<T>, Out<T>, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, 
+    T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T, T,
+);
+
+/// Runs a kernel of 44 parameters, which adds an input to each of its 42 scalars.
+pub fn run_wide<T: Plain + From<u8> + PartialEq + std::fmt::Debug>(
+    cl: &Cl,
+    name: &str,
+) -> Result<()> {
+    let scalars: String = (0..42).map(|index| format!(", {name} s{index}")).collect();
+    let body: String = (0..42).map(|index| format!("out[{index}] = *in + s{index};")).collect();
+    let source = format!(
+        "#ifdef cl_khr_fp16\n#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n#endif\n\
+         kernel void wide(global const {name} *in, global {name} *out{scalars}) {{ {body} }}"
+    );
+    let context = cl.gpu_or_cpu()?.context()?;
+    let program = context.build_with_log::<4096>(&source, c"-cl-kernel-arg-info").unwrap();
+    assert_eq!(program.kernel::<Wide<i32>>(c"wide").err(), Some(Error::ParameterType(0)));
+    let (queue, mut kernel) = (context.queue()?, program.kernel::<Wide<T>>(c"wide")?);
+    let n = T::from;
+    let (input, output) = (queue.buffer_from(&[n(100)])?, queue.buffer(42)?);
+    #[rustfmt::skip]
+    let arguments = (
+        &input, &output,
+        n(0), n(1), n(2), n(3), n(4), n(5), n(6), n(7), n(8), n(9), n(10),
+        n(11), n(12), n(13), n(14), n(15), n(16), n(17), n(18), n(19), n(20), n(21),
+        n(22), n(23), n(24), n(25), n(26), n(27), n(28), n(29), n(30), n(31), n(32),
+        n(33), n(34), n(35), n(36), n(37), n(38), n(39), n(40), n(41),
+    );
+    // SAFETY: the signature matches, and the kernel reads one element and writes 42.
+    unsafe { kernel.launch(&queue, 1, arguments) }?;
+    let mut found = [T::ZERO; 42];
+    output.read(&queue, 0, &mut found)?;
+    assert_eq!(found.to_vec(), Vec::from_iter((100..142).map(n)));
+    Ok(())
+}
+
+#[test]
+#[ignore = "needs PoCL"]
+fn a_kernel_of_44_parameters_runs() -> Result<()> {
+    run_wide::<f32>(real::in_process(), "float")
+}
+
+#[test]
+fn the_count_is_checked_where_the_driver_tells_no_types() -> Result<()> {
+    let cl = Fake::new(json!({})).cl();
+    let program = cl.gpu_or_cpu()?.context()?.build("", c"")?;
+    program.kernel::<(u8, u8, u8)>(c"multiply")?;
+    let error = program.kernel::<(u8, u8)>(c"multiply").unwrap_err();
+    assert_eq!(error.to_string(), "the kernel has 3 parameters");
+    // Of this one, the fake driver tells nothing.
+    program.kernel::<(u8, u8)>(c"other").map(drop)
+}
+
+#[test]
+#[ignore = "needs PoCL"]
+fn a_failed_build_prints_its_log() -> Result<()> {
+    let context = real::in_process().gpu_or_cpu()?.context()?;
+    let source = "kernel void k() { undeclared = 1; }";
+    let failure = context.build_with_log::<4096>(source, c"").unwrap_err();
+    assert_eq!(failure.error().status(), Some(Status::BUILD_PROGRAM_FAILURE));
+    assert!(failure.to_string().contains("'undeclared'"), "{failure}");
+    let failure = context.build_with_log::<8>(source, c"").unwrap_err();
+    assert!(matches!(failure.log(), Err(Error::TooSmall { needed }) if needed > 8));
+    Ok(())
+}
