@@ -8,7 +8,7 @@ use crate::object::{EventKind, Handle, Object};
 use crate::{Context, Info, Key};
 use picocl_ffi::*;
 
-/// Tracks one command. Its times can be read only after [`Event::wait`].
+/// Tracks one command. Its times can be read only after [`Event::wait`] or `.await`.
 #[derive(Debug)]
 pub struct Event<'cl> {
     pub(crate) object: Object<'cl, EventKind>,
@@ -42,7 +42,7 @@ answered_by!(Profile<'_>, clGetEventProfilingInfo, |this| this.0.object.api, thi
 
 impl<'cl> Event<'cl> {
     /// Shares an event that was made elsewhere, such as by an extension's command. It takes a
-    /// reference of its own.
+    /// reference of its own. Flush its queue yourself before you await it.
     ///
     /// # Safety
     /// `raw` must be a live event of this context.
@@ -55,9 +55,7 @@ impl<'cl> Event<'cl> {
     /// Waits for the command. One that failed on the device gives [`Error::Aborted`].
     #[inline]
     pub fn wait(self) -> Result<Completed<'cl>> {
-        let wait = self.object.api.clWaitForEvents()?;
-        // SAFETY: the list must hold one live event, and we own a reference to it.
-        let waited = check(Call::clWaitForEvents, unsafe { wait(1, &self.raw()) });
+        let waited = self.wait_for_end();
         // Some drivers report a failed command only in its event, and none says why elsewhere.
         match (waited, self.is_complete()) {
             (_, Err(aborted @ Error::Aborted(_))) => Err(aborted),
@@ -65,6 +63,12 @@ impl<'cl> Event<'cl> {
             (_, Ok(false)) => Err(Error::BadAnswer(Call::clWaitForEvents)),
             (_, Ok(true)) => Ok(Completed(self)),
         }
+    }
+
+    pub(crate) fn wait_for_end(&self) -> Result<()> {
+        let wait = self.object.api.clWaitForEvents()?;
+        // SAFETY: the list must hold one live event, and we own a reference to it.
+        check(Call::clWaitForEvents, unsafe { wait(1, &self.raw()) })
     }
 
     /// Whether the command has finished, without waiting. One that failed gives [`Error::Aborted`].

@@ -26,7 +26,7 @@
 //! | Launch safely | [`Elementwise`], [`Declared`] |
 //! | Hold data | [`Buffer`], [`Image`], [`View`] |
 //! | Move data fast | [`Mapping`], [`Pinned`], [`Transfer`] |
-//! | Order and time commands | [`Submit`], [`Event`], [`Completed`] |
+//! | Order and time commands | [`Submit`], [`Event`], [`Completed`], [`Waiting`] |
 //! | Prove that a device works | [`reference`](mod@reference) |
 //!
 //! Every object is released when dropped and borrows only the [`Cl`], so an application can keep
@@ -59,6 +59,7 @@ mod launch_error;
 mod list;
 mod lock;
 mod mapping;
+mod marker;
 mod memory;
 pub mod misuses;
 mod object;
@@ -79,6 +80,7 @@ mod signature;
 mod submit;
 mod transfer;
 mod users;
+mod waking;
 
 pub use argument::{Image2d, In, Local, Out, Parameter};
 pub use binary::BinaryError;
@@ -112,3 +114,4 @@ pub use shape::Shape;
 pub use signature::Signature;
 pub use submit::{After, Submit, Tracked};
 pub use transfer::{Frame, Rejected, Transfer};
+pub use waking::Waiting;

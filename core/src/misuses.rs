@@ -121,3 +121,12 @@
 //! kernel.run(queue.tracked(), 4, (&buffer,))?.nanos()?;
 //! # Ok(()) }
 //! ```
+//!
+//! # A signal that dies before the driver calls it
+//! ```compile_fail,E0597
+//! # fn f(queue: &picocl::Queue) -> picocl::Result<()> {
+//! let ended = core::sync::atomic::AtomicBool::new(false);
+//! let signal = || ended.store(true, core::sync::atomic::Ordering::Release);
+//! queue.marker()?.notify(&signal)?;
+//! # Ok(()) }
+//! ```

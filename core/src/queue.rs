@@ -163,18 +163,23 @@ impl<'cl> Queue<'cl> {
     /// Flushes the queue of an event that this one is to wait for. Otherwise the wait may be
     /// endless, and so may dropping this queue.
     pub(crate) fn start(&self, event: &Event<'_>) -> Result<()> {
-        if event.queue == Handle::NULL || event.queue == self.object.handle() {
-            return Ok(());
-        }
-        let flush = self.object.api.clFlush()?;
-        let _turn = borrowing(self.object.api).take();
-        if event.is_complete() == Ok(false) {
-            // SAFETY: the queue must be live. It is released only after `drain`, which has yet to
-            // see this command end and then to get the lock.
-            check(Call::clFlush, unsafe { flush(event.queue.0) })?;
-        }
-        Ok(())
+        if event.queue == self.object.handle() { Ok(()) } else { flush_for(event) }
     }
+}
+
+/// Flushes the queue of an unfinished event, unless the event was made elsewhere.
+pub(crate) fn flush_for(event: &Event<'_>) -> Result<()> {
+    if event.queue == Handle::NULL {
+        return Ok(());
+    }
+    let flush = event.object.api.clFlush()?;
+    let _turn = borrowing(event.object.api).take();
+    if event.is_complete() == Ok(false) {
+        // SAFETY: the queue must be live. It is released only after `drain`, which has yet to
+        // see this command end and then to get the lock.
+        check(Call::clFlush, unsafe { flush(event.queue.0) })?;
+    }
+    Ok(())
 }
 
 /// The lock that is held while a queue is used through an unfinished event, with no reference.

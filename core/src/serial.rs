@@ -52,6 +52,22 @@ pub(crate) fn is_locking(api: &Api) -> bool {
     (start..start.wrapping_add(1)).contains(&core::ptr::from_ref(api).cast_mut().cast())
 }
 
+/// The table for a function that few programs use. It is left out of the locking table, which
+/// every program carries, and must be called [`in_turn`].
+pub(crate) fn real(api: &Api) -> &Api {
+    if !is_locking(api) {
+        return api;
+    }
+    // SAFETY: the place must not be written meanwhile, and never is once a table is handed out.
+    unsafe { &*TABLES.0.get() }.as_ref().map_or(api, |tables| &tables.real)
+}
+
+/// Makes a call to a function of [`real`], under [`CALLS`] if the calls of `api` take turns.
+pub(crate) fn in_turn<T>(api: &Api, call: impl FnOnce() -> T) -> T {
+    let _turn = is_locking(api).then(|| CALLS.take());
+    call()
+}
+
 macro_rules! define_locking_functions {
     ($($slot:literal $since:ident $name:ident($($arg:ident: $ty:ty),*) -> $ret:ty;)*) => {
         fn locking_function(call: Call) -> *const c_void {
@@ -107,10 +123,13 @@ fn every_function_that_the_crate_names_is_in_the_table() {
             paths.extend(entries.map(|entry| entry.unwrap().path()));
         } else if !path.ends_with("serial.rs") {
             let source = std::fs::read_to_string(&path).unwrap();
+            let avoids_the_table =
+                source.contains("serial::real(") || source.contains("!serial::is_locking(");
             for word in source.split(|letter: char| !letter.is_ascii_alphanumeric()) {
                 let call =
                     Call::ALL.iter().find(|call| word.starts_with("cl") && call.name() == word);
-                assert!(call.is_none_or(|&call| is_needed(call)), "{word} in {}", path.display());
+                let is_served = call.is_none_or(|&call| is_needed(call)) || avoids_the_table;
+                assert!(is_served, "{word} in {}", path.display());
             }
         }
     }

@@ -10,6 +10,7 @@ mod drops;
 mod edges;
 mod kernels;
 mod memory;
+mod waking;
 
 use picocl::{Context, Device, Elementwise, In, Out, Program, Result, Status};
 use picocl_tests::real;
@@ -86,6 +87,8 @@ fn sweep(test: &str, driver: PathBuf) {
         edges::sweep(&mut cases);
         cases.group = "kernels";
         kernels::sweep(&mut cases);
+        cases.group = "waking";
+        waking::sweep(&mut cases);
         cases.group = "drops";
         drops::sweep(&mut cases);
         return println!("{FINISHED}");
