@@ -72,7 +72,7 @@ lint:
 	for crate in $(APART); do \
 		(cd $$crate && cargo fmt --check && cargo clippy --locked -- -D warnings) || exit; \
 	done
-	for features in "" libloading cl-sys guard half libloading,cl-sys; do \
+	for features in "" alloc anyhow libloading cl-sys guard half libloading,cl-sys; do \
 		cargo check --locked --package picocl --no-default-features --features "$$features" || exit; \
 	done
 	RUSTDOCFLAGS="-D warnings" cargo doc --locked --workspace --no-deps --all-features

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::error::{Error, Result, check, ensure};
+use crate::error::{Error, Result, check};
 use crate::expected::Expected;
 use crate::memory::Memory;
 use crate::{Buffer, Image, Plain, Queue};
@@ -19,7 +19,7 @@ pub struct In<T>(PhantomData<T>);
 pub struct Out<T>(PhantomData<T>);
 
 /// A `__local T*` parameter. It takes the number of elements. With the kernel's own local arrays,
-/// a launch's must fit the device's local memory, or it is [`Error::OutOfRange`].
+/// a launch's must fit the device's local memory, or it is [`Error::LocalMemory`].
 #[derive(Debug)]
 pub struct Local<T>(PhantomData<T>);
 
@@ -104,7 +104,7 @@ impl<T: Plain> Parameter for T {
 }
 
 macro_rules! buffer_parameters {
-    ($($parameter:ident),*) => {$(
+    ($($parameter:ident writes $is_written:literal),*) => {$(
         impl<T: Plain> Sealed for $parameter<T> {}
         impl<T: Plain> Parameter for $parameter<T> {
             type Argument<'a> = &'a Buffer<'a, T>;
@@ -114,7 +114,7 @@ macro_rules! buffer_parameters {
             #[inline(always)]
             fn check(buffer: &&Buffer<'_, T>, queue: &Queue<'_>, least_len: usize) -> Result<()> {
                 buffer.memory.check(queue)?;
-                ensure(least_len <= buffer.len(), Error::OutOfRange)
+                buffer.check_argument(least_len, $is_written)
             }
 
             #[inline(always)]
@@ -124,7 +124,7 @@ macro_rules! buffer_parameters {
         }
     )*};
 }
-buffer_parameters!(In, Out);
+buffer_parameters!(In writes false, Out writes true);
 
 impl<P: Plain> Sealed for Image2d<P> {}
 impl<P: Plain> Parameter for Image2d<P> {
@@ -151,12 +151,12 @@ impl<T: Plain> Parameter for Local<T> {
     #[inline(always)]
     fn reserve(len: &usize, room: usize) -> Result<usize> {
         let size = len.checked_mul(size_of::<T>());
-        size.and_then(|size| room.checked_sub(size)).ok_or(Error::OutOfRange)
+        size.and_then(|size| room.checked_sub(size)).ok_or(Error::LocalMemory)
     }
 
     #[inline(always)]
     fn bind(len: &usize, binder: Binder, index: u32) -> Result<()> {
-        let size = len.checked_mul(size_of::<T>()).ok_or(Error::OutOfRange)?;
+        let size = len.checked_mul(size_of::<T>()).ok_or(Error::LocalMemory)?;
         binder.bind(index, size, ptr::null::<T>())
     }
 }

@@ -4,9 +4,9 @@
 
 use crate::error::{Error, Result, ensure, refusal};
 use crate::memory::Memory;
-use crate::object::{Handle, MemoryKind, Object};
+use crate::object::{Handle, Object};
 use crate::submit::enqueue;
-use crate::{Device, Info, Key, Plain, Queue, Submit, View};
+use crate::{Access, Device, Info, Key, Plain, Queue, Submit, View};
 use core::{marker::PhantomData, ops::Range, ptr};
 use picocl_ffi::*;
 
@@ -33,7 +33,23 @@ pub struct Buffer<'cl, T> {
     pub(crate) start: usize,
     /// `len * size_of::<T>()` fits a `usize`.
     len: usize,
+    limits: Limits,
     element: PhantomData<T>,
+}
+
+/// The least length that a launch may not ask of a buffer that it reads, and of one that it writes.
+/// It is 0 for a forbidden use, so one comparison checks both length and access.
+#[derive(Debug)]
+struct Limits {
+    reading: usize,
+    writing: usize,
+}
+
+impl Limits {
+    fn new(len: usize, access: Access) -> Self {
+        let unless = |forbidding| if access == forbidding { 0 } else { len.saturating_add(1) };
+        Self { reading: unless(Access::WriteOnly), writing: unless(Access::ReadOnly) }
+    }
 }
 
 /// Up to this many bytes, making a buffer does not ask the device how much memory it has.
@@ -48,9 +64,16 @@ fn check_size(device: Device<'_>, size: usize) -> Result<()> {
 }
 
 impl<'cl> Queue<'cl> {
-    /// Creates a buffer of zeros, and waits until it is ready.
+    /// Creates a buffer of zeros. The zeroing is queued, not waited for. If it fails, each later
+    /// use of the buffer is [`Error::Aborted`].
     pub fn buffer<T: Plain>(&self, len: usize) -> Result<Buffer<'cl, T>> {
-        Buffer::zeroed(self, 0, len)
+        self.buffer_with(Access::ReadWrite, len)
+    }
+
+    /// Like [`Queue::buffer`], with a limit on what kernels may do, which a driver can use to place
+    /// it. A launch that breaks the limit is [`Error::Access`].
+    pub fn buffer_with<T: Plain>(&self, access: Access, len: usize) -> Result<Buffer<'cl, T>> {
+        Buffer::zeroed(self, access.flags(), len)
     }
 
     /// Like [`Queue::buffer`], in memory that the host can reach. Where host and device share
@@ -72,10 +95,15 @@ impl<'cl> Queue<'cl> {
     }
 
     /// Creates a buffer that holds a copy of `data`.
-    #[inline(always)]
     pub fn buffer_from<T: Plain>(&self, data: &[T]) -> Result<Buffer<'cl, T>> {
+        self.buffer_from_with(Access::ReadWrite, data)
+    }
+
+    /// Like [`Queue::buffer_from`], with the limit of [`Queue::buffer_with`].
+    pub fn buffer_from_with<T: Plain>(&self, access: Access, data: &[T]) -> Result<Buffer<'cl, T>> {
+        let flags = access.flags() | CL_MEM_COPY_HOST_PTR;
         // SAFETY: the driver reads `len` elements before it returns, and that fills the buffer.
-        unsafe { Buffer::create(self, CL_MEM_COPY_HOST_PTR, data.len(), data.as_ptr().cast_mut()) }
+        unsafe { Buffer::create(self, flags, data.len(), data.as_ptr().cast_mut()) }
     }
 }
 
@@ -83,7 +111,6 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     /// # Safety
     /// `host` must be what `flags` asks for. Unless it supplies the contents, every element must
     /// be written before safe code can read the buffer, which may hold another's old data.
-    #[inline(always)]
     pub(crate) unsafe fn create(
         queue: &Queue<'cl>,
         flags: u64,
@@ -92,36 +119,34 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     ) -> Result<Self> {
         let api = queue.object.api;
         let create = api.clCreateBuffer()?;
-        let size = len.checked_mul(size_of::<T>()).ok_or(Error::OutOfRange)?;
+        let size = len.checked_mul(size_of::<T>()).ok_or(Error::Overflow)?;
+        let access = Access::from_flags(flags);
         if size > LARGEST_UNCHECKED {
             check_size(queue.device(), size)?;
         }
         // SAFETY: the context must be live, and the queue keeps it so. The caller vouches for
         // `host`. The result is a new memory object.
         let object = unsafe {
-            Object::create(
-                api,
-                Call::clCreateBuffer,
-                #[inline(always)]
-                |status| {
-                    create(queue.context.0, CL_MEM_READ_WRITE | flags, size, host.cast(), status)
-                },
-            )
+            Object::create(api, Call::clCreateBuffer, |status| {
+                create(queue.context.0, access.flags() | flags, size, host.cast(), status)
+            })
         }?;
-        Ok(Self::new(queue, object, len))
+        let mut memory = Memory::new(queue, object);
+        memory.access = access;
+        Ok(Self::new(memory, len))
     }
 
-    #[inline(always)]
-    fn new(queue: &Queue<'cl>, object: Object<'cl, MemoryKind>, len: usize) -> Self {
-        let whole = object.handle();
-        Self { memory: Memory::new(queue, object), whole, start: 0, len, element: PhantomData }
+    fn new(memory: Memory<'cl>, len: usize) -> Self {
+        let (whole, limits) = (memory.object.handle(), Limits::new(len, memory.access));
+        Self { memory, whole, start: 0, len, limits, element: PhantomData }
     }
 
     fn zeroed(queue: &Queue<'cl>, flags: u64, len: usize) -> Result<Self> {
-        // SAFETY: every element must be written before the buffer is returned, and is, below.
+        // SAFETY: every element must be written before safe code reads it. The zeroing below comes
+        // first in the only queue that may use the buffer, and `zeroed_by` deals with its failure.
         let mut buffer = unsafe { Self::create(queue, flags, len, ptr::null_mut()) }?;
         if queue.require(Call::clEnqueueFillBuffer).is_err() {
-            buffer.map_mut(queue, 0..len).and_then(|mut mapped| {
+            buffer.map_mut(&queue.aside()?, 0..len).and_then(|mut mapped| {
                 mapped.fill(T::ZERO);
                 mapped.unmap()
             })?;
@@ -131,13 +156,13 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         // Wider patterns fill faster, but must divide the size.
         let step = 1 << size.trailing_zeros().min(4);
         // SAFETY: the driver copies `step` bytes of `zeros`, which has 16.
-        unsafe {
+        let zeroing = unsafe {
             enqueue!(
                 on,
                 clEnqueueFillBuffer(buffer.raw(), (&raw const zeros).cast(), step, 0, size)
             )
-        }?
-        .wait()?;
+        }?;
+        buffer.memory.zeroed_by(zeroing);
         Ok(buffer)
     }
 
@@ -149,9 +174,10 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     /// nothing else may read or write its bytes.
     pub unsafe fn from_raw(queue: &Queue<'cl>, raw: cl_mem) -> Result<Self> {
         // SAFETY: the caller vouches for the handle.
-        let mut buffer = Self::new(queue, unsafe { Object::retain(queue.object.api, raw) }?, 0);
-        let size: usize = buffer.memory.get(Key::new(CL_MEM_SIZE))?;
-        buffer.len = size.checked_div(size_of::<T>()).ok_or(Error::OutOfRange)?;
+        let mut memory = Memory::new(queue, unsafe { Object::retain(queue.object.api, raw) }?);
+        memory.access = Access::from_flags(memory.get(Key::new(CL_MEM_FLAGS))?);
+        let size: usize = memory.get(Key::new(CL_MEM_SIZE))?;
+        let mut buffer = Self::new(memory, size.checked_div(size_of::<T>()).ok_or(Error::Empty)?);
         // A driver with no sub-buffers refuses this query.
         let parent: usize = buffer.memory.get(Key::new(CL_MEM_ASSOCIATED_MEMOBJECT)).unwrap_or(0);
         if parent != 0 {
@@ -162,7 +188,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     }
 
     /// Waits for the buffer's queue, then lets every queue of the context use the buffer. Order
-    /// their commands with [`Queue::after`]. A shared buffer cannot be mapped.
+    /// their commands with [`Queue::after`].
     pub fn shared(mut self, queue: &Queue<'cl>) -> Result<Self> {
         self.memory.share(queue)?;
         Ok(self)
@@ -170,7 +196,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
 
     /// A buffer over some of these elements. Its start must be aligned to the device's
     /// [`MEM_BASE_ADDR_ALIGN`](crate::Device::MEM_BASE_ADDR_ALIGN). On PoCL, dropping either
-    /// buffer then waits for the queues that use it.
+    /// buffer then waits for the queues that use it. To store it beside this one, see [`View`].
     pub fn sub_buffer(&self, queue: &Queue<'cl>, range: Range<usize>) -> Result<View<'_, Self>> {
         let (origin, size) = self.bytes_in(queue, &range)?;
         let alignment = (queue.device().get(Device::MEM_BASE_ADDR_ALIGN)? as usize / 8).max(1);
@@ -190,16 +216,18 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
                 )
             })
         }?;
-        let memory = self.memory.alias(object);
+        // SAFETY: it must go into a view that borrows this buffer, and does.
+        let memory = unsafe { self.memory.alias(object) };
         if queue.device().platform().is_pocl() {
-            self.memory.users.add(queue)?;
-            memory.users.add(queue)?;
+            self.memory.users.wait_on_drop(queue)?;
+            memory.users.wait_on_drop(queue)?;
         }
         Ok(View::new(Self {
             memory,
             whole: self.whole,
             start: origin,
             len: range.len(),
+            limits: Limits::new(range.len(), self.access()),
             element: PhantomData,
         }))
     }
@@ -209,6 +237,11 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     #[allow(clippy::len_without_is_empty, reason = "OpenCL has no empty buffers")]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    /// What kernels may do with it.
+    pub fn access(&self) -> Access {
+        self.memory.access
     }
 
     /// The driver's handle, on loan: it stays ours to release.
@@ -231,7 +264,8 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     /// Fills `out` from `offset` on, and returns when it is complete.
     #[inline(always)]
     pub fn read<S: Submit<'cl>>(&self, on: S, offset: usize, out: &mut [T]) -> Result<S::Output> {
-        let (start, size) = self.bytes(on.queue(), offset, out.len())?;
+        self.memory.check_contents(on.queue())?;
+        let (start, size) = self.span(offset, out.len())?;
         let out = out.as_mut_ptr().cast();
         // SAFETY: the driver writes `size` bytes, all of `out`, and being blocking stops there.
         // Any bytes are valid `T`s.
@@ -254,8 +288,17 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         }
     }
 
-    /// Like `bytes`, for a range.
+    /// Refuses a kernel that needs more elements than this has, or a use that it forbids.
     #[inline(always)]
+    pub(crate) fn check_argument(&self, least_len: usize, is_written: bool) -> Result<()> {
+        match if is_written { self.limits.writing } else { self.limits.reading } {
+            limit if least_len < limit => Ok(()),
+            0 => Err(Error::Access),
+            _ => Err(Error::OutOfRange),
+        }
+    }
+
+    /// Like `bytes`, for a range.
     pub(crate) fn bytes_in(
         &self,
         queue: &Queue<'_>,
@@ -274,9 +317,16 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         len: usize,
     ) -> Result<(usize, usize)> {
         self.memory.check(queue)?;
+        self.span(offset, len)
+    }
+
+    #[inline(always)]
+    fn span(&self, offset: usize, len: usize) -> Result<(usize, usize)> {
         // Drivers disagree on empty ranges, and some crash. The subtraction wraps for those.
         let room = self.len.checked_sub(offset).ok_or(Error::OutOfRange)?;
-        ensure(len.wrapping_sub(1) < room, Error::OutOfRange)?;
+        if len.wrapping_sub(1) >= room {
+            return Err(if len == 0 { Error::Empty } else { Error::OutOfRange });
+        }
         Ok((self.start + offset * size_of::<T>(), len * size_of::<T>()))
     }
 }

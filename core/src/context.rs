@@ -9,8 +9,8 @@ use core::ptr;
 use picocl_ffi::*;
 
 /// An OpenCL context on one device. The driver keeps it alive for the objects made from it, so it
-/// may be dropped before them.
-#[derive(Debug)]
+/// may be dropped before them. A clone is the same context.
+#[derive(Clone, Debug)]
 pub struct Context<'cl> {
     pub(crate) object: Object<'cl, ContextKind>,
     device: Device<'cl>,

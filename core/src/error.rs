@@ -34,13 +34,24 @@ pub enum Error {
     Aborted(Status),
     /// No platform has a device of the kind asked for.
     NoDevice,
-    /// A range is empty, or an offset, length or pitch reaches outside its buffer or slice, or
-    /// a launch asks for more local memory than the device has.
+    /// An offset, length or pitch reaches outside its buffer, image or slice.
     OutOfRange,
-    /// An object belongs to another context, or a buffer that is not
-    /// [shared](crate::Buffer::shared) to another queue, or to a [`Mapping`](crate::Mapping) that
-    /// never ended.
+    /// A range, rectangle or launch has no elements.
+    Empty,
+    /// A size in bytes does not fit a `usize`.
+    Overflow,
+    /// A launch asks for more local memory than the device has.
+    LocalMemory,
+    /// An object belongs to another context.
     Foreign,
+    /// Memory belongs to another queue of this context, and is not [shared](crate::Buffer::shared).
+    NotShared,
+    /// Memory belongs to a [`Mapping`](crate::Mapping) that never ended.
+    Mapped,
+    /// Shared memory cannot be mapped, because more than four queues have used it since it last was.
+    TooManyQueues,
+    /// A kernel would use memory in a way that its [`Access`](crate::Access) forbids.
+    Access,
     /// An offset or address is not a multiple of this many bytes.
     Misaligned(usize),
     /// A signature has another number of parameters than the kernel, which has this many.
@@ -137,7 +148,14 @@ impl fmt::Display for Error {
             Self::Aborted(status) => write!(f, "a command ended with {status}"),
             Self::NoDevice => f.write_str("no OpenCL device was found"),
             Self::OutOfRange => f.write_str("an offset, length or pitch is out of range"),
-            Self::Foreign => f.write_str("an object is mapped, or of another queue or context"),
+            Self::Empty => f.write_str("a range is empty"),
+            Self::Overflow => f.write_str("a size overflows"),
+            Self::LocalMemory => f.write_str("too little local memory"),
+            Self::Foreign => f.write_str("an object is of another context"),
+            Self::NotShared => f.write_str("memory is of another queue"),
+            Self::Mapped => f.write_str("memory is still mapped"),
+            Self::TooManyQueues => f.write_str("too many queues to map"),
+            Self::Access => f.write_str("memory is read-only or write-only"),
             Self::Misaligned(bytes) => write!(f, "an address is not aligned to {bytes} bytes"),
             Self::ParameterCount(count) => write!(f, "the kernel has {count} parameters"),
             Self::ParameterType(index) => write!(f, "parameter {index} has another type"),

@@ -93,6 +93,7 @@ impl<'cl> Queue<'cl> {
             )
         }?
         .wait()?;
+        zeros.memory.check_contents(self)?;
         Ok(image)
     }
 }
@@ -114,7 +115,9 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         let pitch = Rect::of([pitch, height]).check::<P>(pitch, pixels)?;
         queue.require(Call::clCreateImage)?;
         let object = create(queue, format, size, pitch, self.raw())?;
-        Ok(View::new(Image { memory: self.memory.alias(object), size, pixel: PhantomData }))
+        // SAFETY: it must go into a view that borrows this buffer, and does.
+        let memory = unsafe { self.memory.alias(object) };
+        Ok(View::new(Image { memory, size, pixel: PhantomData }))
     }
 }
 
@@ -220,6 +223,7 @@ impl<'cl, P: Plain> Image<'cl, P> {
         pitch: usize,
     ) -> Result<S::Output> {
         let pitch = self.check(on.queue(), rect, pitch, out.len())?;
+        self.memory.check_contents(on.queue())?;
         let ((origin, extent), out) = (rect.in_3d(1), out.as_mut_ptr().cast());
         // SAFETY: every row must be inside `out`, which was just checked. The call blocks.
         unsafe {

@@ -133,7 +133,7 @@ impl<'cl, P: Signature> Kernel<'cl, P> {
         least_len: usize,
     ) -> Result<S::Output> {
         self.check_queue(on.queue())?;
-        ensure(!range.has_zero(), Error::OutOfRange)?;
+        ensure(!range.has_zero(), Error::Empty)?;
         P::bind(&arguments, on.queue(), least_len, self.local_room, self.binder())?;
         // SAFETY: the arguments were just set, and are still borrowed. The caller vouches for the
         // kernel.

@@ -37,6 +37,9 @@
 #![recursion_limit = "256"]
 #![deny(clippy::indexing_slicing, clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
 mod argument;
 mod binary;
 mod buffer;
@@ -73,13 +76,16 @@ mod range;
 mod recipe;
 mod rect;
 pub mod reference;
+mod reference_array;
 pub mod registrations;
 mod serial;
 mod shape;
 mod signature;
+mod static_cl;
 mod submit;
 mod transfer;
 mod users;
+mod view;
 mod waking;
 
 pub use argument::{Image2d, In, Local, Out, Parameter};
@@ -100,7 +106,7 @@ pub use kernel::{Elementwise, Kernel};
 pub use launch_error::LaunchError;
 pub use list::Slot;
 pub use mapping::{Mapping, MappingMut};
-pub use memory::View;
+pub use memory::Access;
 pub use parameter_info::ParameterInfo;
 pub use picocl_ffi::{self as ffi, Call, Status, Version};
 pub use pinned::Pinned;
@@ -112,6 +118,8 @@ pub use range::Range;
 pub use rect::Rect;
 pub use shape::Shape;
 pub use signature::Signature;
+pub use static_cl::StaticCl;
 pub use submit::{After, Submit, Tracked};
 pub use transfer::{Frame, Rejected, Transfer};
+pub use view::View;
 pub use waking::Waiting;

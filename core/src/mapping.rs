@@ -12,7 +12,7 @@ use core::{marker::PhantomData, ptr, ptr::NonNull};
 use picocl_ffi::*;
 
 /// Mapped elements to read. It borrows the buffer, so no command can touch them meanwhile. If
-/// it is forgotten, or unmapping fails, each later command on the buffer is [`Error::Foreign`].
+/// it is forgotten, or unmapping fails, each later command on the buffer is [`Error::Mapped`].
 #[derive(Debug)]
 pub struct Mapping<'a, T> {
     api: &'a Api,
@@ -35,7 +35,9 @@ unsafe impl<T: Plain> Sync for Mapping<'_, T> {}
 
 impl<'cl, T: Plain> Buffer<'cl, T> {
     /// Waits for the queue's commands, and shows a range of the buffer to the host.
-    #[inline(always)]
+    ///
+    /// For a [shared](Buffer::shared) buffer it waits for each queue that has used the buffer or a
+    /// view of it, and ending the mapping waits for `queue`.
     pub fn map<'a>(
         &'a mut self,
         queue: &'a Queue<'cl>,
@@ -55,7 +57,6 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     /// frame.map_mut(queue, 0..640)?.fill(255);
     /// # Ok(()) }
     /// ```
-    #[inline(always)]
     pub fn map_mut<'a>(
         &'a mut self,
         queue: &'a Queue<'cl>,
@@ -69,7 +70,6 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
 
     /// # Safety
     /// As for `map_with`.
-    #[inline(always)]
     pub(crate) unsafe fn map_for_writing(
         &self,
         queue: &Queue<'cl>,
@@ -81,7 +81,6 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
 
     /// # Safety
     /// The buffer and the queue must outlive the mapping, and nothing may use the buffer meanwhile.
-    #[inline(always)]
     unsafe fn map_with(
         &self,
         queue: &Queue<'cl>,
@@ -89,7 +88,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         flags: u64,
     ) -> Result<Mapping<'cl, T>> {
         const CALL: Call = Call::clEnqueueMapBuffer;
-        self.memory.check_tied(queue)?;
+        self.memory.prepare_mapping(queue)?;
         let (start, size) = self.bytes_in(queue, &range)?;
         let (api, mut status) = (queue.object.api, 0);
         let map = api.clEnqueueMapBuffer()?;
@@ -120,7 +119,6 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
 
 impl<T> Mapping<'_, T> {
     /// Ends the mapping and reports a failure, which dropping it can only log.
-    #[inline(always)]
     pub fn unmap(self) -> Result<()> {
         // SAFETY: this must be the mapping's last use; `ManuallyDrop` keeps `drop` from another.
         unsafe { ManuallyDrop::new(self).end() }
@@ -128,7 +126,6 @@ impl<T> Mapping<'_, T> {
 
     /// # Safety
     /// The mapping must not be used afterwards.
-    #[inline(always)]
     unsafe fn end(&mut self) -> Result<()> {
         let unmap = self.api.clEnqueueUnmapMemObject()?;
         let address = self.elements.as_ptr().cast();
@@ -136,23 +133,30 @@ impl<T> Mapping<'_, T> {
         let status =
             unsafe { unmap(self.queue.0, self.memory.0, address, 0, ptr::null(), ptr::null_mut()) };
         check(Call::clEnqueueUnmapMemObject, status)?;
-        if let Some(untied) = &mut self.untied {
-            untied.restore();
+        match &mut self.untied {
+            // SAFETY: the queue must be live, as `map_with` required.
+            Some(untied) => unsafe { untied.restore(self.api, self.queue) },
+            None => Ok(()),
         }
-        Ok(())
     }
 }
 
 impl<T> MappingMut<'_, T> {
+    /// Leaves the unmapping to another queue.
+    ///
+    /// # Safety
+    /// `queue` must be of the same context, and outlive the mapping.
+    pub(crate) unsafe fn end_on(&mut self, queue: Handle) {
+        self.0.queue = queue;
+    }
+
     /// Ends the mapping and reports a failure, which dropping it can only log.
-    #[inline(always)]
     pub fn unmap(self) -> Result<()> {
         self.0.unmap()
     }
 }
 
 impl<T> Drop for Mapping<'_, T> {
-    #[inline(always)]
     fn drop(&mut self) {
         // SAFETY: this must be the mapping's last use, and nothing follows `drop`.
         if let Err(error) = unsafe { self.end() } {
@@ -164,10 +168,9 @@ impl<T> Drop for Mapping<'_, T> {
 impl<T> Deref for Mapping<'_, T> {
     type Target = [T];
 
-    #[inline(always)]
     fn deref(&self) -> &[T] {
         // SAFETY: the elements must be aligned, valid and not changing. The driver mapped them
-        // after the only queue that can use the buffer had caught up, and the buffer is borrowed.
+        // after each queue that used the buffer had caught up, and the buffer is borrowed.
         unsafe { self.elements.as_ref() }
     }
 }
@@ -175,14 +178,12 @@ impl<T> Deref for Mapping<'_, T> {
 impl<T> Deref for MappingMut<'_, T> {
     type Target = [T];
 
-    #[inline(always)]
     fn deref(&self) -> &[T] {
         &self.0
     }
 }
 
 impl<T> DerefMut for MappingMut<'_, T> {
-    #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as for reading; and they must be mapped for writing, which they were.
         unsafe { self.0.elements.as_mut() }

@@ -96,6 +96,23 @@
 //! # Ok(()) }
 //! ```
 //!
+//! A buffer whose parts do not borrow it cannot be mapped either.
+//! ```compile_fail,E0596
+//! # use picocl::*; fn f(queue: &Queue<'static>, buffer: Buffer<'static, f32>) -> Result<()> {
+//! let mut whole = buffer.into_view();
+//! let part = whole.sub_buffer(queue, 0..4)?;
+//! whole.map(queue, 0..4)?;
+//! # Ok(()) }
+//! ```
+//! A part of a part still borrows the buffer.
+//! ```compile_fail,E0502
+//! # use picocl::*; fn f(queue: &Queue<'static>, mut buffer: Buffer<'static, f32>) -> Result<()> {
+//! let inner = buffer.sub_buffer(queue, 0..4)?.sub_buffer(queue, 0..2)?;
+//! let mapped = buffer.map(queue, 0..4)?;
+//! inner.fill(queue, 0..2, 1.0)?;
+//! # Ok(()) }
+//! ```
+//!
 //! # Making an object from a raw handle
 //! That is `unsafe`, and takes its own reference. A kernel cannot be made from one at all.
 //! ```compile_fail,E0133

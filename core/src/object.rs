@@ -3,8 +3,9 @@
 #![allow(unsafe_code)]
 
 use crate::error::{Error, Result, check, ensure};
+use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use core::{fmt, marker::PhantomData, mem::ManuallyDrop};
-use picocl_ffi::{Api, Call, Status, c_void};
+use picocl_ffi::{Api, Call, c_void};
 
 /// A driver's handle.
 #[repr(transparent)]
@@ -54,6 +55,8 @@ pub(crate) struct Object<'cl, K: Kind> {
     handle: Handle,
     /// Looked up first, so that nothing is created that cannot be released.
     release: Counter,
+    /// Set once a clone relies on this reference, which must then never be given up.
+    is_kept: AtomicBool,
     kind: PhantomData<K>,
 }
 
@@ -74,7 +77,8 @@ impl<'cl, K: Kind> Object<'cl, K> {
         let raw = create(&raw mut status);
         check(call, status)?;
         ensure(!raw.is_null(), Error::BadAnswer(call))?;
-        Ok(Self { api, handle: Handle(raw), release, kind: PhantomData })
+        let is_kept = AtomicBool::new(false);
+        Ok(Self { api, handle: Handle(raw), release, is_kept, kind: PhantomData })
     }
 
     /// Takes a reference of our own.
@@ -111,9 +115,30 @@ impl<'cl, K: Kind> Object<'cl, K> {
     /// Gives the reference up and reports a failure, which `drop` can only log. Unlike `drop`, it
     /// does not wait for a queue.
     pub(crate) fn release(self) -> Result<()> {
-        let this = ManuallyDrop::new(self);
-        // SAFETY: we must own a reference and not use it again; `ManuallyDrop` keeps `drop` off it.
-        check(K::RELEASE, unsafe { (this.release)(this.raw()) })
+        // SAFETY: this must be the last use, and `ManuallyDrop` keeps `drop` from another.
+        unsafe { ManuallyDrop::new(self).give_up() }
+    }
+
+    /// # Safety
+    /// The object must not be used afterwards.
+    unsafe fn give_up(&mut self) -> Result<()> {
+        if *self.is_kept.get_mut() {
+            return Ok(());
+        }
+        // SAFETY: we must own a reference and not use it again, which the caller ensures.
+        check(K::RELEASE, unsafe { (self.release)(self.raw()) })
+    }
+}
+
+/// If the driver refuses another reference, both values share this one, and it is leaked.
+impl<K: Kind> Clone for Object<'_, K> {
+    fn clone(&self) -> Self {
+        // SAFETY: the object must be live, and we own a reference.
+        unsafe { Self::retain(self.api, self.raw()) }.unwrap_or_else(|error| {
+            log_leak(error);
+            self.is_kept.store(true, Relaxed);
+            Self { is_kept: AtomicBool::new(true), ..*self }
+        })
     }
 }
 
@@ -130,7 +155,6 @@ unsafe fn counter(api: &Api, call: Call) -> Result<Counter> {
 }
 
 impl<K: Kind> Drop for Object<'_, K> {
-    #[inline(always)]
     fn drop(&mut self) {
         if matches!(K::RELEASE, Call::clReleaseCommandQueue) {
             // SAFETY: the queue must be live, and we own a reference.
@@ -138,10 +162,9 @@ impl<K: Kind> Drop for Object<'_, K> {
                 return log_leak(error);
             }
         }
-        // SAFETY: we must own a reference and not use it again, and nothing follows `drop`.
-        let status = Status(unsafe { (self.release)(self.raw()) });
-        if status != Status::SUCCESS {
-            log_leak(Error::Failed { call: K::RELEASE, status });
+        // SAFETY: this must be the last use, and nothing follows `drop`.
+        if let Err(error) = unsafe { self.give_up() } {
+            log_leak(error);
         }
     }
 }

@@ -18,20 +18,20 @@ pub struct Pinned<'cl, T> {
 }
 
 impl<'cl> Queue<'cl> {
-    /// Has the driver allocate `len` pinned elements, all zero.
+    /// Has the driver allocate `len` pinned elements, all zero. It does not wait for the queue.
     pub fn pinned<T: Plain>(&self, len: usize) -> Result<Pinned<'cl, T>> {
-        // SAFETY: the queue must be live, and we hold it. The elements must be written before they
-        // are read, and are zeroed below. Buffer and queue must outlive the mapping, the buffer
-        // unused: `Pinned` owns both and never hands them out.
+        let aside = self.aside()?;
+        // SAFETY: the elements must be written before they are read, and are zeroed below. Buffer
+        // and queue must outlive the mapping, the buffer unused: `Pinned` owns both and never
+        // hands them out.
         let mut pinned = unsafe {
-            let queue = Object::retain(self.object.api, self.raw())?;
             let buffer = Buffer::create(self, CL_MEM_ALLOC_HOST_PTR, len, core::ptr::null_mut())?;
-            Pinned {
-                mapping: buffer.map_for_writing(self, 0..len)?,
-                _buffer: buffer,
-                _queue: queue,
-            }
+            let mut mapping = buffer.map_for_writing(&aside, 0..len)?;
+            mapping.end_on(self.object.handle());
+            Pinned { mapping, _buffer: buffer, _queue: self.object.clone() }
         };
+        // Its one command has ended, so there is nothing to wait for.
+        aside.object.release()?;
         pinned.fill(T::ZERO);
         Ok(pinned)
     }

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::error::{Error, Result, check, ensure};
+use crate::error::{Error, Result, check, ensure, refusal};
 use crate::lock::Lock;
 use crate::object::{Handle, Object, QueueKind};
 use crate::{Context, Device, Event, serial};
@@ -12,12 +12,14 @@ use picocl_ffi::*;
 /// A queue whose commands run in the order they were submitted.
 ///
 /// Commands are methods of the object they work on, and take the queue as a
-/// [`Submit`](crate::Submit). Dropping a queue waits for its commands.
-#[derive(Debug)]
+/// [`Submit`](crate::Submit). A clone is the same queue, also to its buffers. Dropping a queue, or
+/// any clone of it, waits for its commands.
+#[derive(Clone, Debug)]
 pub struct Queue<'cl> {
     pub(crate) object: Object<'cl, QueueKind>,
     pub(crate) context: Handle,
-    /// Unique in the process. A handle is not: drivers reuse the addresses of released queues.
+    /// Even, not zero, and unique in the process. A handle is not unique: drivers reuse the
+    /// addresses of released queues.
     pub(crate) id: usize,
     device: Device<'cl>,
     version: Version,
@@ -88,29 +90,38 @@ impl<'cl> Context<'cl> {
     }
 
     fn queue_with_flags(&self, flags: u64) -> Result<Queue<'cl>> {
-        // Deprecated in 2.0, but the only form that every version has.
-        let create = self.object.api.clCreateCommandQueue()?;
-        // SAFETY: the device must be the context's, and is. The result is a new queue.
-        let object = unsafe {
-            Object::create(self.object.api, Call::clCreateCommandQueue, |status| {
-                create(self.raw(), self.device().raw(), flags, status)
-            })
-        }?;
-        Queue::new(self, object)
+        Queue::new(self, create(self.object.api, self.object.handle(), self.device(), flags)?)
+    }
+}
+
+/// Creates a queue of a live context on its device.
+fn create<'cl>(
+    api: &'cl Api,
+    context: Handle,
+    device: Device<'_>,
+    flags: u64,
+) -> Result<Object<'cl, QueueKind>> {
+    // Deprecated in 2.0, but the only form that every version has.
+    let create = api.clCreateCommandQueue()?;
+    // SAFETY: the device must be the context's, as both callers ensure. The result is a new queue.
+    unsafe {
+        Object::create(api, Call::clCreateCommandQueue, |status| {
+            create(context.0, device.raw(), flags, status)
+        })
     }
 }
 
 impl<'cl> Queue<'cl> {
     fn new(context: &Context<'cl>, object: Object<'cl, QueueKind>) -> Result<Self> {
-        static NEXT_ID: AtomicUsize = AtomicUsize::new(1);
+        static NEXT_ID: AtomicUsize = AtomicUsize::new(2);
         let api = object.api;
         let functions = Functions {
             read: api.clEnqueueReadBuffer()?,
             write: api.clEnqueueWriteBuffer()?,
             launch: api.clEnqueueNDRangeKernel()?,
         };
-        let id = NEXT_ID.fetch_update(Relaxed, Relaxed, |id| id.checked_add(1));
-        let id = id.map_err(|_| Error::OutOfRange)?;
+        let id = NEXT_ID.fetch_update(Relaxed, Relaxed, |id| id.checked_add(2));
+        let id = id.map_err(|_| refusal(Call::clCreateCommandQueue, Status::OUT_OF_RESOURCES))?;
         Ok(Self {
             object,
             context: context.object.handle(),
@@ -128,6 +139,13 @@ impl<'cl> Queue<'cl> {
     pub unsafe fn from_raw(context: &Context<'cl>, raw: cl_command_queue) -> Result<Self> {
         // SAFETY: the caller vouches for the handle.
         Self::new(context, unsafe { Object::retain(context.object.api, raw) }?)
+    }
+
+    /// An empty queue that may use this one's memory, for a blocking command on new memory that
+    /// must not wait behind this one's.
+    pub(crate) fn aside(&self) -> Result<Self> {
+        let object = create(self.object.api, self.context, self.device, 0)?;
+        Ok(Self { object, ..*self })
     }
 
     /// Refuses a function that is newer than the platform.
@@ -205,7 +223,7 @@ pub(crate) unsafe fn drain(api: &Api, queue: cl_command_queue) -> Result<()> {
 
 /// # Safety
 /// `queue` must be a live queue of `api`.
-unsafe fn finish(api: &Api, queue: cl_command_queue) -> Result<()> {
+pub(crate) unsafe fn finish(api: &Api, queue: cl_command_queue) -> Result<()> {
     // SAFETY: the caller vouches for the queue.
     check(Call::clFinish, unsafe { api.clFinish()?(queue) })
 }

@@ -1,7 +1,7 @@
 //! The work items of a launch.
 
 /// One to three dimensions of work items. A `usize` or an array converts into one. A launch with a
-/// size or group size of zero is [`Error::OutOfRange`](crate::Error::OutOfRange).
+/// size or group size of zero is [`Error::Empty`](crate::Error::Empty).
 ///
 /// ```
 /// let tiles = picocl::Range::from([1920, 1080]).in_groups([16, 8]);

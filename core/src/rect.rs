@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 use crate::object::Handle;
 use crate::submit::enqueue;
 use crate::{Buffer, Plain, Queue, Submit};
@@ -32,9 +32,10 @@ impl Rect {
     /// the pitch to give the driver, in bytes.
     pub(crate) fn check<T>(self, pitch: usize, len: usize) -> Result<usize> {
         let ([x, y], [width, height]) = (self.origin, self.size);
+        ensure(width > 0 && height > 0, Error::Empty)?;
         let checked = || {
-            let right = x.checked_add(width).filter(|&right| width > 0 && right <= pitch)?;
-            let last_row = y.checked_add(height.checked_sub(1)?)?;
+            let right = x.checked_add(width).filter(|&right| right <= pitch)?;
+            let last_row = y.checked_add(height - 1)?;
             // Drivers work out the size of whole rows too.
             last_row.checked_add(1)?.checked_mul(pitch)?.checked_mul(size_of::<T>())?;
             // Only a lone first row can have a pitch above `len`. It is unused, yet aborts Rusticl.
@@ -122,6 +123,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         out_pitch: usize,
     ) -> Result<S::Output> {
         let Place { buffer, origin, extent, pitch } = self.place(on.queue(), rect, pitch)?;
+        self.memory.check_contents(on.queue())?;
         let out_pitch = Rect::of(rect.size).check::<T>(out_pitch, out.len())?;
         // SAFETY: every row must be inside `out`, which was just checked. The call blocks.
         unsafe {

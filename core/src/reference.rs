@@ -10,9 +10,10 @@
 #![allow(unsafe_code)]
 
 use crate::error::refusal;
-use crate::{Buffer, Completed, Context, Device, Error, In, Info, Kernel, Out, Program, Queue};
+use crate::reference_array::Array;
+use crate::{Context, Device, Error, Info, Program, Queue};
 use crate::{Result, Times, serial};
-use core::{fmt, ptr, time::Duration};
+use core::{fmt, time::Duration};
 use picocl_ffi::{CL_QUEUE_PROFILING_ENABLE, Call, Status};
 
 /// The kernel, in OpenCL C 1.0.
@@ -92,7 +93,7 @@ pub fn check_with(
     device: Device<'_>,
     on_build_failure: &mut dyn FnMut(&Program<'_>),
 ) -> Result<Passed, Failure> {
-    check_by::<CHUNK>(device, on_build_failure, |_, _, launch| launch(), |_, _| Ok(()))
+    check_by::<CHUNK>(device, on_build_failure, |_, launch| launch(), |_, _| Ok(()))
 }
 
 /// Like [`check_with`], but launches the kernel again and again, to catch a device that is wrong
@@ -115,7 +116,7 @@ pub(crate) fn check_and_then<'cl>(
     then: impl FnOnce(&Context<'cl>, &Program<'cl>) -> Result<(), Failure>,
 ) -> Repeated {
     let (mut compared, mut wrong_launches, mut first_wrong) = (0, 0, None);
-    let run = |queue: &Queue<'cl>, output: &Buffer<'cl, f32>, launch: Launch<'_>| {
+    let run = |output: &Array<'_, 'cl>, launch: Launch<'_>| {
         loop {
             let result = launch();
             match result {
@@ -131,7 +132,7 @@ pub(crate) fn check_and_then<'cl>(
                 return result;
             }
             // Otherwise a launch that was lost would pass on the results of the one before.
-            fill::<ELEMENTS>(queue, output, poison)?;
+            fill::<ELEMENTS>(output, poison)?;
         }
     };
     let result = check_by::<ELEMENTS>(device, on_build_failure, run, then);
@@ -146,7 +147,7 @@ type Launch<'a> = &'a mut dyn FnMut() -> Result<Passed, Failure>;
 fn check_by<'cl, const STEP: usize>(
     device: Device<'cl>,
     on_build_failure: &mut dyn FnMut(&Program<'_>),
-    run: impl FnOnce(&Queue<'cl>, &Buffer<'cl, f32>, Launch<'_>) -> Result<Passed, Failure>,
+    run: impl FnOnce(&Array<'_, 'cl>, Launch<'_>) -> Result<Passed, Failure>,
     then: impl FnOnce(&Context<'cl>, &Program<'cl>) -> Result<(), Failure>,
 ) -> Result<Passed, Failure> {
     if !device.flag(Device::COMPILER_AVAILABLE)? {
@@ -165,16 +166,18 @@ fn check_by<'cl, const STEP: usize>(
         on_build_failure(&program);
         return Err(error.into());
     }
-    let mut kernel: Multiply<'_> = program.unchecked_kernel(c"multiply")?;
+    let mut kernel = program.unchecked_kernel::<(usize, usize, usize)>(c"multiply")?;
 
-    let a = buffer_of::<STEP>(&queue, left)?;
-    let b = buffer_of::<STEP>(&queue, right)?;
-    let c = buffer_of::<STEP>(&queue, poison)?;
-    let passed = run(&queue, &c, &mut || {
-        // SAFETY: the kernel must be that of `SOURCE`, and each buffer that long; both hold.
-        let done = unsafe { multiply(&mut kernel, &queue, ELEMENTS, (&a, &b, &c)) }?;
+    let a = array_of::<STEP>(&queue, left)?;
+    let b = array_of::<STEP>(&queue, right)?;
+    let c = array_of::<STEP>(&queue, poison)?;
+    let passed = run(&c, &mut || {
+        let arguments = (a.argument(), b.argument(), c.argument());
+        // SAFETY: the kernel must get three live buffers, and stay inside them. Work item `i`
+        // touches element `i`, and each is that long.
+        let done = unsafe { kernel.launch(queue.tracked(), ELEMENTS, arguments) }?.wait()?;
         let times = profiling.and_then(|()| done.times());
-        compare::<STEP>(&queue, &c)?;
+        compare::<STEP>(&c)?;
         done.0.object.release()?;
         Ok(Passed { times })
     })?;
@@ -182,33 +185,15 @@ fn check_by<'cl, const STEP: usize>(
 
     let released = [
         kernel.object.release(),
-        a.memory.object.release(),
-        b.memory.object.release(),
-        c.memory.object.release(),
+        a.object.release(),
+        b.object.release(),
+        c.object.release(),
         program.object.release(),
         queue.object.release(),
         context.object.release(),
     ];
     released.iter().try_for_each(|&result| result)?;
     Ok(passed)
-}
-
-/// The kernel of [`SOURCE`].
-pub(crate) type Multiply<'cl> = Kernel<'cl, (In<f32>, In<f32>, Out<f32>)>;
-
-/// Multiplies the first `count` elements, and waits for that.
-///
-/// # Safety
-/// The kernel must be that of [`SOURCE`], and each buffer have at least `count` elements.
-pub(crate) unsafe fn multiply<'cl>(
-    kernel: &mut Multiply<'cl>,
-    queue: &Queue<'cl>,
-    count: usize,
-    buffers: (&Buffer<'cl, f32>, &Buffer<'cl, f32>, &Buffer<'cl, f32>),
-) -> Result<Completed<'cl>> {
-    // SAFETY: the signature must match and the kernel stay inside the buffers. Work item `i` touches
-    // element `i`, and the caller vouches for the rest.
-    unsafe { kernel.launch(queue.tracked(), count, buffers) }?.wait()
 }
 
 /// A profiling queue if the device gives one; otherwise a plain queue, and the reason.
@@ -239,41 +224,35 @@ fn poison(_: usize) -> f32 {
 }
 
 #[inline(never)] // Keeps the chunk off the caller's frame.
-fn buffer_of<'cl, const STEP: usize>(
-    queue: &Queue<'cl>,
+fn array_of<'q, 'cl, const STEP: usize>(
+    queue: &'q Queue<'cl>,
     value: fn(usize) -> f32,
-) -> Result<Buffer<'cl, f32>> {
-    // SAFETY: every element must be written before it is read, and `fill` does that.
-    let buffer = unsafe { Buffer::create(queue, 0, ELEMENTS, ptr::null_mut()) }?;
-    fill::<STEP>(queue, &buffer, value)?;
-    Ok(buffer)
+) -> Result<Array<'q, 'cl>> {
+    let array = Array::new::<ELEMENTS>(queue)?;
+    fill::<STEP>(&array, value)?;
+    Ok(array)
 }
 
-fn fill<'cl, const STEP: usize>(
-    queue: &Queue<'cl>,
-    buffer: &Buffer<'cl, f32>,
-    value: fn(usize) -> f32,
-) -> Result<()> {
+fn fill<const STEP: usize>(array: &Array<'_, '_>, value: fn(usize) -> f32) -> Result<()> {
     let mut chunk = [0.0; STEP];
     for start in (0..ELEMENTS).step_by(STEP) {
         let chunk = chunk.get_mut(..STEP.min(ELEMENTS - start)).unwrap_or_default();
         chunk.iter_mut().zip(start..ELEMENTS).for_each(|(element, index)| *element = value(index));
-        buffer.write(queue, start, chunk)?;
+        // SAFETY: the chunk must lie inside the array, and was cut to do so.
+        unsafe { array.write(start, chunk) }?;
     }
     Ok(())
 }
 
 #[inline(never)] // Keeps the chunk off the caller's frame.
-fn compare<'cl, const STEP: usize>(
-    queue: &Queue<'cl>,
-    output: &Buffer<'cl, f32>,
-) -> Result<(), Failure> {
+fn compare<const STEP: usize>(output: &Array<'_, '_>) -> Result<(), Failure> {
     let mut mismatch = None;
     let mut chunk = [0.0; STEP];
     for start in (0..ELEMENTS).step_by(STEP) {
         let chunk = chunk.get_mut(..STEP.min(ELEMENTS - start)).unwrap_or_default();
         chunk.fill(f32::from_bits(POISON));
-        output.read(queue, start, chunk)?;
+        // SAFETY: the chunk must lie inside the array, and was cut to do so.
+        unsafe { output.read(start, chunk) }?;
         for (&found, index) in chunk.iter().zip(start..ELEMENTS) {
             let expected = left(index) * right(index);
             if found.to_bits() != expected.to_bits() {

@@ -2,22 +2,40 @@
 
 #![allow(unsafe_code)]
 
+use crate::memory::Unproven;
 use crate::queue::Functions;
 use crate::submit::{Sealed, with_event};
 use crate::{Buffer, Error, Event, Plain, Result, Submit};
+#[cfg(feature = "alloc")]
+use alloc::boxed::Box;
 use core::mem::ManuallyDrop;
 use core::{fmt, ops::DerefMut};
 use picocl_ffi::{CL_FALSE, Call};
 
-/// Host memory that a [`Transfer`] can own: [`Pinned`](crate::Pinned), or a `&'static mut [T]`.
+/// Host memory that a [`Transfer`] can own: [`Pinned`](crate::Pinned), a `&'static mut [T]`, or
+/// with feature `alloc` a `Vec<T>` or `Box<[T]>`.
 ///
 /// # Safety
 /// The elements must stay where they are when the value moves, be reachable only through it, and
 /// stay valid for ever if it is forgotten.
+#[diagnostic::on_unimplemented(
+    message = "a transfer of `{T}` cannot own `{Self}`",
+    label = "not a frame of `{T}`",
+    note = "pass `queue.pinned(len)?` or a `&'static mut [{T}]` by value, or with feature `alloc` a `Vec` or a boxed slice",
+    note = "for borrowed memory, use the blocking `read` or `write`"
+)]
 pub unsafe trait Frame<T>: DerefMut<Target = [T]> {}
 
 // SAFETY: a unique static reference meets each of the three conditions.
 unsafe impl<T> Frame<T> for &'static mut [T] {}
+
+// SAFETY: the elements are on the heap, have one owner, and are freed only by dropping it.
+#[cfg(feature = "alloc")]
+unsafe impl<T> Frame<T> for alloc::vec::Vec<T> {}
+
+// SAFETY: as for `Vec`.
+#[cfg(feature = "alloc")]
+unsafe impl<T> Frame<T> for Box<[T]> {}
 
 /// A transfer in flight. Dropping it waits for it.
 ///
@@ -34,9 +52,11 @@ unsafe impl<T> Frame<T> for &'static mut [T] {}
 pub struct Transfer<'cl, F> {
     event: ManuallyDrop<Event<'cl>>,
     frame: ManuallyDrop<F>,
+    zeroing: ManuallyDrop<Unproven<'cl>>,
 }
 
-/// A transfer that did not start. `?` turns it into its [`Error`].
+/// A transfer that did not start. `?` drops the frame and gives the [`Error`]: as it is, in a
+/// `Box<dyn Error>` with feature `alloc`, or in an `anyhow::Error` with feature `anyhow`.
 pub struct Rejected<F> {
     /// Why not.
     pub error: Error,
@@ -90,9 +110,11 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
             }
         };
         match enqueue() {
-            Ok(event) => {
-                Ok(Transfer { event: ManuallyDrop::new(event), frame: ManuallyDrop::new(frame) })
-            }
+            Ok(event) => Ok(Transfer {
+                event: ManuallyDrop::new(event),
+                frame: ManuallyDrop::new(frame),
+                zeroing: ManuallyDrop::new(self.memory.unproven()),
+            }),
             // Accepted, with no event to wait for.
             Err(error @ Error::BadAnswer(_)) => {
                 core::mem::forget(frame);
@@ -121,7 +143,9 @@ impl<'cl, F> Transfer<'cl, F> {
     unsafe fn finish(&mut self) -> Result<F> {
         // SAFETY: each field must be taken at most once, which the caller ensures.
         unsafe {
+            let zeroing = ManuallyDrop::take(&mut self.zeroing);
             ManuallyDrop::take(&mut self.event).wait()?;
+            zeroing.prove()?;
             Ok(ManuallyDrop::take(&mut self.frame))
         }
     }
@@ -139,6 +163,34 @@ impl<F> Drop for Transfer<'_, F> {
 impl<F> From<Rejected<F>> for Error {
     fn from(rejected: Rejected<F>) -> Self {
         rejected.error
+    }
+}
+
+// `Rejected` is no `core::error::Error` itself, since `?` would then demand a `'static` frame.
+#[cfg(feature = "alloc")]
+impl<F> From<Rejected<F>> for Box<dyn core::error::Error + '_> {
+    fn from(rejected: Rejected<F>) -> Self {
+        Box::new(rejected.error)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<F> From<Rejected<F>> for Box<dyn core::error::Error + Send + Sync + '_> {
+    fn from(rejected: Rejected<F>) -> Self {
+        Box::new(rejected.error)
+    }
+}
+
+#[cfg(feature = "anyhow")]
+impl<F> From<Rejected<F>> for anyhow::Error {
+    fn from(rejected: Rejected<F>) -> Self {
+        Self::new(rejected.error)
+    }
+}
+
+impl<F> fmt::Display for Rejected<F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.error)
     }
 }
 

@@ -1,90 +1,111 @@
-//! The queues that a memory object waits for before it is released.
+//! The queues that have used a memory object.
 //!
-//! PoCL 7 uses freed memory if a command holds the last reference to a sub-buffer or to its
-//! parent. On other drivers, and for other objects, there are none to wait for.
+//! Mapping shared memory waits for them. So does releasing a sub-buffer or its parent on PoCL,
+//! whose version 7 uses freed memory if a command holds the last reference to either.
 
 #![allow(unsafe_code)]
 
-use crate::object::{Object, QueueKind};
-use crate::{Queue, Result};
+use crate::error::{Error, Result, ensure};
+use crate::object::{Object, QueueKind, log_leak};
+use crate::{Queue, queue};
 use core::mem::forget;
 use core::ptr::null_mut;
-use core::sync::atomic::AtomicPtr;
-use core::sync::atomic::Ordering::{AcqRel, Acquire};
+use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
+use core::sync::atomic::{AtomicBool, AtomicPtr};
 use picocl_ffi::{Api, Call, c_void};
 
-/// References to queues, filled from the front. Dropping them waits for each queue.
+/// References to queues, filled from the front.
 #[derive(Debug)]
 pub(crate) struct Users<'cl> {
     api: &'cl Api,
     queues: [AtomicPtr<c_void>; 4],
+    waits_on_drop: AtomicBool,
+    /// Whether a queue has used the memory and is not among `queues`.
+    is_incomplete: AtomicBool,
 }
 
 impl<'cl> Users<'cl> {
-    #[inline(always)]
     pub(crate) fn new(api: &'cl Api) -> Self {
-        // Spelled out, because a build for size would fill the array in a loop.
-        const NONE: *mut c_void = null_mut();
         Self {
             api,
-            queues: [
-                AtomicPtr::new(NONE),
-                AtomicPtr::new(NONE),
-                AtomicPtr::new(NONE),
-                AtomicPtr::new(NONE),
-            ],
+            queues: [const { AtomicPtr::new(null_mut()) }; 4],
+            waits_on_drop: AtomicBool::new(false),
+            is_incomplete: AtomicBool::new(false),
         }
     }
 
-    #[inline(always)]
-    pub(crate) fn is_empty(&self) -> bool {
-        self.queues[0].load(Acquire).is_null()
+    /// Makes dropping wait for `queue`, which is of the memory's context, and for each recorded one.
+    pub(crate) fn wait_on_drop(&self, queue: &Queue<'_>) -> Result<()> {
+        self.waits_on_drop.store(true, Relaxed);
+        // SAFETY: the queue must be live and of this table, as one of the memory's context is.
+        unsafe { self.record(queue.raw()) }
     }
 
-    /// Adds a queue of the buffer's context. With no room left, it waits for another one instead.
-    #[inline(always)] // Passing the whole queue on would keep its fields out of registers.
-    pub(crate) fn add(&self, queue: &Queue<'_>) -> Result<()> {
-        // SAFETY: the queue must be live and of this table, as one of the buffer's context is.
-        unsafe { self.add_raw(queue.raw()) }
-    }
-
+    /// Adds a queue. With no room left, it takes the place of another.
+    ///
     /// # Safety
     /// `raw` must be a live queue of this table.
-    #[cold]
-    unsafe fn add_raw(&self, raw: *mut c_void) -> Result<()> {
+    pub(crate) unsafe fn record(&self, raw: *mut c_void) -> Result<()> {
         if self.queues.iter().any(|place| place.load(Acquire) == raw) {
             return Ok(());
         }
         // SAFETY: the caller vouches for the queue.
         forget(unsafe { Object::<QueueKind>::retain(self.api, raw) }?);
         for place in &self.queues {
-            if place.compare_exchange(null_mut(), raw, AcqRel, Acquire).is_ok() {
-                return Ok(());
+            match place.compare_exchange(null_mut(), raw, AcqRel, Acquire) {
+                Ok(_) => return Ok(()),
+                Err(other) if other == raw => {
+                    // SAFETY: we must own the reference, and it is the one just taken.
+                    unsafe { self.release(raw) };
+                    return Ok(());
+                }
+                Err(_) => {}
             }
         }
+        self.is_incomplete.store(true, Relaxed);
         // SAFETY: we must own the reference, and have just taken it out of its place.
-        unsafe { wait_and_release(self.api, self.queues[0].swap(raw, AcqRel)) };
+        unsafe { self.release(self.queues[0].swap(raw, AcqRel)) };
         Ok(())
+    }
+
+    /// Waits for every queue that has used the memory, which the caller holds alone.
+    pub(crate) fn finish(&self) -> Result<()> {
+        ensure(!self.is_incomplete.load(Relaxed), Error::TooManyQueues)?;
+        for raw in self.queues.iter().map(|place| place.load(Acquire)) {
+            if !raw.is_null() {
+                // SAFETY: the queue must be live. We own a reference, which no thread can replace.
+                unsafe { queue::finish(self.api, raw) }?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Forgets every queue.
+    #[inline(never)] // Each place that drops a buffer would hold a copy.
+    pub(crate) fn clear(&mut self) {
+        for place in &self.queues {
+            // SAFETY: we must own the reference, and have just taken it out of its place.
+            unsafe { self.release(place.swap(null_mut(), Relaxed)) };
+        }
+    }
+
+    /// # Safety
+    /// `raw` must be null, or a reference to a queue of this table that the caller gives up.
+    unsafe fn release(&self, raw: *mut c_void) {
+        // SAFETY: the result must be null or a reference of our own, which the caller ensures.
+        let owned =
+            unsafe { Object::<QueueKind>::create(self.api, Call::clRetainCommandQueue, |_| raw) };
+        match owned {
+            Ok(queue) if self.waits_on_drop.load(Relaxed) => drop(queue),
+            // Commands come only through a `Queue`, and dropping that waits for them.
+            Ok(queue) => queue.release().unwrap_or_else(log_leak),
+            Err(_) => {}
+        }
     }
 }
 
 impl Drop for Users<'_> {
-    #[inline(always)]
     fn drop(&mut self) {
-        if self.queues[0].get_mut().is_null() {
-            return;
-        }
-        for place in &mut self.queues {
-            // SAFETY: we must own the reference, and nothing follows `drop`.
-            unsafe { wait_and_release(self.api, *place.get_mut()) };
-        }
+        self.clear();
     }
-}
-
-/// # Safety
-/// `queue` must be null, or a reference to a queue of `api` that the caller gives up.
-#[cold]
-unsafe fn wait_and_release(api: &Api, queue: *mut c_void) {
-    // SAFETY: the result must be null or a reference of our own, which the caller ensures.
-    drop(unsafe { Object::<QueueKind>::create(api, Call::clRetainCommandQueue, |_| queue) });
 }

@@ -72,6 +72,8 @@ constants! {
     CL_QUEUE_PROFILING_ENABLE: u64 = 1 << 1;
 
     CL_MEM_READ_WRITE: u64 = 1 << 0;
+    CL_MEM_WRITE_ONLY: u64 = 1 << 1;
+    CL_MEM_READ_ONLY: u64 = 1 << 2;
     CL_MEM_USE_HOST_PTR: u64 = 1 << 3;
     CL_MEM_ALLOC_HOST_PTR: u64 = 1 << 4;
     CL_MEM_COPY_HOST_PTR: u64 = 1 << 5;
@@ -79,6 +81,7 @@ constants! {
     CL_MAP_WRITE: u64 = 1 << 1;
 
     CL_MEM_TYPE: u32 = 0x1100;
+    CL_MEM_FLAGS: u32 = 0x1101;
     CL_MEM_SIZE: u32 = 0x1102;
     CL_MEM_CONTEXT: u32 = 0x1106;
     CL_MEM_ASSOCIATED_MEMOBJECT: u32 = 0x1107;

@@ -6,7 +6,7 @@ use super::directory::Pages;
 use super::{Reason, system};
 use crate::object::{ContextKind, Object};
 use crate::reference::{self, Failure, Mismatch};
-use crate::{Call, Context, Device, Error, Info, ParameterInfo, Program};
+use crate::{Call, Context, Device, Error, In, Info, Out, ParameterInfo, Program};
 
 #[inline(never)]
 pub(super) fn prove(device: Device<'_>) -> Result<(), Reason> {
@@ -37,7 +37,7 @@ fn rehearse<'cl>(context: &Context<'cl>, built: &Program<'cl>) -> Result<(), Fai
         Err(error) if error.call() == Some(Call::clGetDeviceInfo) => return Err((*error).into()),
         Err(_) => built,
     };
-    let mut kernel = program.unchecked_kernel(c"multiply")?;
+    let mut kernel = program.unchecked_kernel::<(In<f32>, In<f32>, Out<f32>)>(c"multiply")?;
     // `Program::kernel` makes these two calls, and gets over their failure but not a crash.
     if kernel.parameter_count().is_ok() && context.version >= Call::clGetKernelArgInfo.since() {
         _ = kernel.parameter(0).get(ParameterInfo::ADDRESS_QUALIFIER);
@@ -48,8 +48,8 @@ fn rehearse<'cl>(context: &Context<'cl>, built: &Program<'cl>) -> Result<(), Fai
     let queue = context.queue()?;
     let (factors, products) = (queue.buffer_from(&FACTORS)?, queue.buffer(FACTORS.len())?);
     let arguments = (&factors, &factors, &products);
-    // SAFETY: the kernel must be the reference check's, and each buffer that long; both hold.
-    unsafe { reference::multiply(&mut kernel, &queue, FACTORS.len(), arguments) }?;
+    // SAFETY: the signature matches, and work item `i` touches element `i` of buffers that long.
+    unsafe { kernel.launch(queue.tracked(), FACTORS.len(), arguments) }?.wait()?;
     let mut found = [0.0; FACTORS.len()];
     products.read(&queue, 0, &mut found)?;
     queue.finish()?;

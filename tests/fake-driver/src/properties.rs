@@ -61,6 +61,7 @@ fn usual(object: Handle, key: u32) -> Option<Answer> {
         }
         CL_DEVICE_PLATFORM => Size(*crate::table::PLATFORM as usize),
         CL_PROGRAM_BINARY_SIZES => Size(BINARY.len()),
+        CL_MEM_FLAGS => U64(CL_MEM_READ_WRITE),
         CL_MEM_SIZE => Size(Memory::of(object).size),
         CL_PROFILING_COMMAND_QUEUED | CL_PROFILING_COMMAND_SUBMIT | CL_PROFILING_COMMAND_START => {
             U64(stamp(0))

@@ -40,7 +40,9 @@ struct Tally(usize);
 impl Tally {
     #[track_caller]
     fn agree<T>(&mut self, result: picocl::Result<T>, fits: bool) {
-        assert_eq!(result.err(), (!fits).then_some(Error::OutOfRange));
+        let error = result.err();
+        assert_eq!(error.is_none(), fits, "{error:?}");
+        assert!(matches!(error, None | Some(Error::OutOfRange | Error::Empty)), "{error:?}");
         self.0 += usize::from(fits);
     }
 }

@@ -7,6 +7,7 @@ mod bounds;
 mod hosts;
 pub mod kernels;
 mod lifecycle;
+mod memory;
 mod ownership;
 mod parsers;
 mod programs;

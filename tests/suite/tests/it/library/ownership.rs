@@ -61,12 +61,12 @@ fn objects_of_another_queue_or_context_are_refused() -> Result<()> {
     let (ours, theirs) = (Fake::new(json!({})).cl(), Fake::new(json!({})).cl());
     let ((context, queue), (_, foreign)) = (open(&ours), open(&theirs));
     let (sibling, buffer) = (context.queue()?, queue.buffer::<u8>(4)?);
-    assert_eq!(buffer.write(&sibling, 0, &[1]), Err(Error::Foreign));
+    assert_eq!(buffer.write(&sibling, 0, &[1]), Err(Error::NotShared));
 
     let mut buffer = buffer.shared(&queue)?;
     let event = buffer.write(sibling.tracked(), 0, &[1])?;
     assert_eq!(buffer.write(&foreign, 0, &[1]), Err(Error::Foreign));
-    assert_eq!(buffer.map(&queue, 0..1).unwrap_err(), Error::Foreign);
+    assert_eq!(buffer.map(&foreign, 0..1).unwrap_err(), Error::Foreign);
     assert_eq!(foreign.after([&event]).unwrap_err(), Error::Foreign);
     assert_eq!(queue.after([&event; 17]).unwrap_err(), Error::TooSmall { needed: 17 });
 

@@ -55,7 +55,7 @@ fn local_arguments_must_fit_beside_the_kernels_own_arrays() -> Result<()> {
     // SAFETY: the kernel must stay in bounds, and the fake driver runs nothing for this one.
     let mut kernel = unsafe { program.kernel::<(Local<f32>, Local<u8>)>(c"k")?.elementwise() };
     for lengths in [(4000, 16_001), (1 << 26, 1), (usize::MAX / 4, 8), (1, usize::MAX)] {
-        assert_eq!(kernel.run(&queue, 1, lengths), Err(Error::OutOfRange), "{lengths:?}");
+        assert_eq!(kernel.run(&queue, 1, lengths), Err(Error::LocalMemory), "{lengths:?}");
     }
     assert_eq!(fake.calls(Call::clSetKernelArg), 0);
     kernel.run(&queue, 1, (4000, 16_000))
@@ -70,11 +70,11 @@ fn a_launch_with_a_size_of_zero() -> Result<()> {
     for sizes in [[0, 1, 1], [1, 0, 1], [1, 1, 0]] {
         for range in [Range::from(sizes), Range::from([1; 3]).in_groups(sizes)] {
             // SAFETY: the kernel must stay in bounds, and the fake driver runs nothing for this one.
-            assert_eq!(unsafe { kernel.launch(&queue, range, ()) }, Err(Error::OutOfRange));
+            assert_eq!(unsafe { kernel.launch(&queue, range, ()) }, Err(Error::Empty));
         }
     }
     // SAFETY: the kernel must stay in bounds, and the fake driver runs nothing for this one.
-    assert_eq!(unsafe { kernel.elementwise() }.run(&queue, 0, ()), Err(Error::OutOfRange));
+    assert_eq!(unsafe { kernel.elementwise() }.run(&queue, 0, ()), Err(Error::Empty));
     assert_eq!(fake.calls(Call::clEnqueueNDRangeKernel), 0);
     Ok(())
 }
@@ -97,16 +97,16 @@ fn a_buffer_that_is_still_mapped() -> Result<()> {
     std::mem::forget(read.map(&queue, 0..4)?);
     std::mem::forget(written.map_mut(&queue, 0..4)?);
     for mut buffer in [read, written] {
-        assert_eq!(buffer.fill(&queue, 0..4, 1), Err(Error::Foreign));
-        assert_eq!(buffer.map(&queue, 0..4).err(), Some(Error::Foreign));
-        assert_eq!(buffer.shared(&queue).err(), Some(Error::Foreign));
+        assert_eq!(buffer.fill(&queue, 0..4, 1), Err(Error::Mapped));
+        assert_eq!(buffer.map(&queue, 0..4).err(), Some(Error::Mapped));
+        assert_eq!(buffer.shared(&queue).err(), Some(Error::Mapped));
     }
 
     let cl = Fake::new(fault("clEnqueueUnmapMemObject", json!({ "fail": -5 }))).cl();
     let queue = cl.gpu_or_cpu()?.context()?.queue()?;
     let mut buffer = queue.buffer::<u8>(4)?;
     assert_eq!(buffer.map(&queue, 0..4)?.unmap().unwrap_err().status(), Some(Status(-5)));
-    assert_eq!(buffer.fill(&queue, 0..4, 1), Err(Error::Foreign));
+    assert_eq!(buffer.fill(&queue, 0..4, 1), Err(Error::Mapped));
     Ok(())
 }
 

@@ -8,6 +8,7 @@
 mod commands;
 mod drops;
 mod edges;
+mod holding;
 mod kernels;
 mod memory;
 mod waking;
@@ -89,6 +90,8 @@ fn sweep(test: &str, driver: PathBuf) {
         kernels::sweep(&mut cases);
         cases.group = "waking";
         waking::sweep(&mut cases);
+        cases.group = "holding";
+        holding::sweep(&mut cases);
         cases.group = "drops";
         drops::sweep(&mut cases);
         return println!("{FINISHED}");
