@@ -228,7 +228,7 @@ fn array_of<'q, 'cl, const STEP: usize>(
     queue: &'q Queue<'cl>,
     value: fn(usize) -> f32,
 ) -> Result<Array<'q, 'cl>> {
-    let array = Array::new::<ELEMENTS>(queue)?;
+    let array = Array::new::<ELEMENTS>(queue, None)?;
     fill::<STEP>(&array, value)?;
     Ok(array)
 }

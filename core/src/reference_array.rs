@@ -6,7 +6,7 @@
 use crate::object::{MemoryKind, Object};
 use crate::submit::enqueue;
 use crate::{Queue, Result};
-use picocl_ffi::{CL_MEM_READ_WRITE, CL_TRUE, Call};
+use picocl_ffi::{CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, CL_TRUE, Call};
 
 /// Floats on the device, whose contents are undefined until written.
 pub(crate) struct Array<'q, 'cl> {
@@ -15,17 +15,40 @@ pub(crate) struct Array<'q, 'cl> {
 }
 
 impl<'q, 'cl> Array<'q, 'cl> {
-    pub(crate) fn new<const LEN: usize>(queue: &'q Queue<'cl>) -> Result<Self> {
+    pub(crate) fn new<const LEN: usize>(
+        queue: &'q Queue<'cl>,
+        contents: Option<&[f32; LEN]>,
+    ) -> Result<Self> {
+        let (flags, host) = match contents {
+            Some(contents) => (CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, contents.as_ptr()),
+            None => (CL_MEM_READ_WRITE, core::ptr::null()),
+        };
         let (api, size) = (queue.object.api, size_of::<[f32; LEN]>());
         let create = api.clCreateBuffer()?;
-        // SAFETY: the context must be live, and the queue keeps it so. The result is a new memory
-        // object.
+        // SAFETY: the context must be live, and the queue keeps it so. The driver copies any
+        // contents, which have that size, before it returns. The result is a new memory object.
         let object = unsafe {
             Object::create(api, Call::clCreateBuffer, |status| {
-                create(queue.context.0, CL_MEM_READ_WRITE, size, core::ptr::null_mut(), status)
+                create(queue.context.0, flags, size, host.cast_mut().cast(), status)
             })
         }?;
         Ok(Self { queue, object })
+    }
+
+    /// Queues the command that zeroes a new buffer, on the first four elements.
+    ///
+    /// # Safety
+    /// The array must have that many.
+    #[cfg(feature = "guard")]
+    pub(crate) unsafe fn zero_four(&self) -> Result<crate::Event<'cl>> {
+        let (on, zeros, size) = (self.queue.tracked(), [0f32; 4], size_of::<[f32; 4]>());
+        // SAFETY: the driver copies `zeros` before it returns. The caller vouches for the rest.
+        unsafe {
+            enqueue!(
+                on,
+                clEnqueueFillBuffer(self.object.raw(), zeros.as_ptr().cast(), size, 0, size)
+            )
+        }
     }
 
     /// The handle, as a kernel's argument.

@@ -4,9 +4,10 @@
 
 use super::directory::Pages;
 use super::{Reason, system};
-use crate::object::{ContextKind, Object};
+use crate::object::{ContextKind, EventKind, Object};
 use crate::reference::{self, Failure, Mismatch};
-use crate::{Call, Context, Device, Error, In, Info, Out, ParameterInfo, Program};
+use crate::reference_array::Array;
+use crate::{Call, Context, Device, Error, Info, ParameterInfo, Program};
 
 #[inline(never)]
 pub(super) fn prove(device: Device<'_>) -> Result<(), Reason> {
@@ -37,7 +38,7 @@ fn rehearse<'cl>(context: &Context<'cl>, built: &Program<'cl>) -> Result<(), Fai
         Err(error) if error.call() == Some(Call::clGetDeviceInfo) => return Err((*error).into()),
         Err(_) => built,
     };
-    let mut kernel = program.unchecked_kernel::<(In<f32>, In<f32>, Out<f32>)>(c"multiply")?;
+    let mut kernel = program.unchecked_kernel::<(usize, usize, usize)>(c"multiply")?;
     // `Program::kernel` makes these two calls, and gets over their failure but not a crash.
     if kernel.parameter_count().is_ok() && context.version >= Call::clGetKernelArgInfo.since() {
         _ = kernel.parameter(0).get(ParameterInfo::ADDRESS_QUALIFIER);
@@ -46,12 +47,20 @@ fn rehearse<'cl>(context: &Context<'cl>, built: &Program<'cl>) -> Result<(), Fai
     // SAFETY: the context must be live, and is borrowed.
     drop(unsafe { Object::<ContextKind>::retain(context.object.api, context.raw()) }?);
     let queue = context.queue()?;
-    let (factors, products) = (queue.buffer_from(&FACTORS)?, queue.buffer(FACTORS.len())?);
-    let arguments = (&factors, &factors, &products);
-    // SAFETY: the signature matches, and work item `i` touches element `i` of buffers that long.
+    let (factors, products) = (Array::new(&queue, Some(&FACTORS))?, Array::new::<4>(&queue, None)?);
+    if queue.require(Call::clEnqueueFillBuffer).is_ok() {
+        // SAFETY: the array must have four elements, and has. A buffer's first read may take a
+        // reference to its zeroing.
+        unsafe {
+            Object::<EventKind>::retain(queue.object.api, products.zero_four()?.wait()?.0.raw())
+        }?;
+    }
+    let arguments = (factors.argument(), factors.argument(), products.argument());
+    // SAFETY: the kernel gets three live buffers, and work item `i` touches element `i` of each.
     unsafe { kernel.launch(queue.tracked(), FACTORS.len(), arguments) }?.wait()?;
     let mut found = [0.0; FACTORS.len()];
-    products.read(&queue, 0, &mut found)?;
+    // SAFETY: the range must be inside the array, and is all of it.
+    unsafe { products.read(0, &mut found) }?;
     queue.finish()?;
     if found != SQUARES {
         let (expected, found) = (SQUARES[0], found[0]);
