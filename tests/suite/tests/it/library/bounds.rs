@@ -140,8 +140,8 @@ fn sizes_that_overflow_and_launches_that_overrun() {
     let cl = Fake::new(json!({})).cl();
     let context = cl.gpu_or_cpu().unwrap().context().unwrap();
     let (queue, mut tally) = (context.queue().unwrap(), Tally::default());
-    tally.agree(queue.buffer::<u64>(usize::MAX / 8 + 2), false);
-    tally.agree(queue.pinned::<u64>(usize::MAX / 8 + 2), false);
+    assert_eq!(queue.buffer::<u64>(usize::MAX / 8 + 2).err(), Some(Error::Overflow));
+    assert_eq!(queue.pinned::<u64>(usize::MAX / 8 + 2).err(), Some(Error::Overflow));
     tally.agree(queue.image(Format::R8, [usize::MAX / 2 + 2, 2]), false);
     let kernel =
         context.build("", c"").unwrap().kernel::<(In<u8>, In<u8>, Local<u32>)>(c"k").unwrap();
@@ -150,5 +150,5 @@ fn sizes_that_overflow_and_launches_that_overrun() {
     let (long, short) = (queue.buffer(9).unwrap(), queue.buffer(8).unwrap());
     tally.agree(kernel.run(&queue, 8, (&long, &short, 1)), true);
     tally.agree(kernel.run(&queue, 9, (&long, &short, 1)), false);
-    tally.agree(kernel.run(&queue, 8, (&long, &short, usize::MAX / 4 + 2)), false);
+    assert_eq!(kernel.run(&queue, 8, (&long, &short, usize::MAX / 4 + 2)), Err(Error::LocalMemory));
 }
