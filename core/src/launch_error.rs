@@ -4,8 +4,8 @@ use crate::Error;
 use core::fmt;
 
 /// Why a [declared](crate::Kernel::declare) kernel was not launched. It is apart from [`Error`],
-/// which would otherwise be twice as large in every program. `?` turns it into one, and a short
-/// argument then becomes [`Error::OutOfRange`].
+/// which would otherwise be twice as large in every program. `?` turns it into one, and what the
+/// rule refused then becomes [`Error::OutOfRange`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LaunchError {
     /// An argument is smaller than the kernel's rule asks for.
@@ -18,6 +18,8 @@ pub enum LaunchError {
         /// How many it has.
         found: usize,
     },
+    /// A condition that the rule gave to [`Shape::only_if`](crate::Shape::only_if) is false.
+    RuledOut,
     /// Any other failure.
     Other(Error),
 }
@@ -33,7 +35,7 @@ impl From<LaunchError> for Error {
     #[inline]
     fn from(error: LaunchError) -> Self {
         match error {
-            LaunchError::Short { .. } => Self::OutOfRange,
+            LaunchError::Short { .. } | LaunchError::RuledOut => Self::OutOfRange,
             LaunchError::Other(error) => error,
         }
     }
@@ -49,6 +51,7 @@ impl fmt::Display for LaunchError {
                 f,
                 "argument {argument} has {found} elements, and its need is negative or overflows"
             ),
+            Self::RuledOut => f.write_str("the kernel's rule does not allow these arguments"),
             Self::Other(error) => error.fmt(f),
         }
     }

@@ -23,7 +23,7 @@
 //! |---|---|
 //! | Find a device | [`Cl`], [`Platform`], [`Device`], and their properties through [`Info`] |
 //! | Set up | [`Context`], [`Queue`], [`Program`], [`Kernel`] |
-//! | Launch safely | [`Elementwise`], [`Declared`] |
+//! | Launch safely | [`Elementwise`], [`Declared`], [`Bound`] |
 //! | Hold data | [`Buffer`], [`Image`], [`View`] |
 //! | Move data fast | [`Mapping`], [`Pinned`], [`Transfer`] |
 //! | Order and time commands | [`Submit`], [`Event`], [`Completed`], [`Waiting`] |
@@ -42,6 +42,8 @@ extern crate alloc;
 
 mod argument;
 mod binary;
+mod binding;
+mod bound;
 mod buffer;
 mod build_failure;
 mod cl;
@@ -90,6 +92,8 @@ mod waking;
 
 pub use argument::{Image2d, In, Local, Out, Parameter};
 pub use binary::BinaryError;
+pub use binding::Bindable;
+pub use bound::Bound;
 pub use buffer::Buffer;
 pub use build_failure::BuildFailure;
 pub use cl::Cl;

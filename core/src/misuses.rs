@@ -70,7 +70,7 @@
 //! ```
 //!
 //! # Releasing a bound buffer, then launching
-//! Every launch takes all its arguments.
+//! A launch takes all its arguments, unless a [`Bound`](crate::Bound) kernel keeps them alive.
 //! ```compile_fail,E0382
 //! # use picocl::*; fn f(queue: &Queue<'static>, program: &Program<'static>,
 //! # mut kernel: Elementwise<'static, (In<f32>,)>, mut buffer: Buffer<'static, f32>) -> Result<()> {
@@ -110,6 +110,25 @@
 //! let inner = buffer.sub_buffer(queue, 0..4)?.sub_buffer(queue, 0..2)?;
 //! let mapped = buffer.map(queue, 0..4)?;
 //! inner.fill(queue, 0..2, 1.0)?;
+//! # Ok(()) }
+//! ```
+//!
+//! # Binding memory that could be mapped later
+//! Only a [`View`](crate::View) can be bound, and one that borrows its buffer goes on doing so.
+//! ```compile_fail,E0308
+//! # use picocl::*; fn f<'cl>(queue: &Queue<'cl>, declared: Declared<'cl, (In<f32>,), 1>,
+//! # mut buffer: Buffer<'cl, f32>) -> Result<()> {
+//! declared.bind(queue, [4], (&buffer,))?;
+//! # Ok(()) }
+//! ```
+//! ```compile_fail,E0502
+//! # use picocl::*; fn f<'cl>(queue: &Queue<'cl>, declared: Declared<'cl, (In<f32>,), 1>,
+//! # mut buffer: Buffer<'cl, f32>) -> Result<()> {
+//! let part = buffer.sub_buffer(queue, 0..4)?;
+//! let mut bound = declared.bind(queue, [4], (&part,))?;
+//! drop(part);
+//! let mapped = buffer.map(queue, 0..4)?;
+//! bound.run(queue)?;
 //! # Ok(()) }
 //! ```
 //!

@@ -1,12 +1,12 @@
 //! What a declaration says of one launch.
 
-use crate::error::{Error, Result, ensure};
-use crate::{Count, Range};
+use crate::error::{Error, Result, ensure, refusal};
+use crate::{Call, Count, LaunchError, Range, Status};
 
 /// The work items of one launch, and the tuple `N` of the sizes that its arguments need. The rule
 /// of a [declared](crate::Kernel::declare) kernel returns one.
 ///
-/// A launch is [`Error::OutOfRange`] if a count of work items is zero or invalid.
+/// A launch is [`Error::Empty`] with no work items, and [`Error::Overflow`] with an invalid count.
 #[derive(Clone, Copy, Debug)]
 pub struct Shape<N, const D: usize> {
     items: [Count; D],
@@ -41,24 +41,27 @@ impl<N, const D: usize> Shape<N, D> {
         Self { offset: Some(offset), ..self }
     }
 
-    /// Makes the launch [`Error::OutOfRange`] unless `holds`, for anything else that the kernel
+    /// Makes the launch [`LaunchError::RuledOut`] unless `holds`, for anything else that the kernel
     /// relies on, such as an even width.
     pub fn only_if(self, holds: bool) -> Self {
         Self { is_allowed: self.is_allowed && holds, ..self }
     }
 
     #[inline]
-    pub(crate) fn grid(&self) -> Result<Grid<D>> {
-        ensure(self.is_allowed, Error::OutOfRange)?;
+    pub(crate) fn grid(&self) -> Result<Grid<D>, LaunchError> {
+        if !self.is_allowed {
+            return Err(LaunchError::RuledOut);
+        }
         let range = Range { group: self.group, ..Range::from(numbers(self.items)?) };
-        ensure(!range.has_zero(), Error::OutOfRange)?;
+        ensure(!range.has_zero(), Error::Empty)?;
         // OpenCL 2.0 would run a smaller last group, which the rule does not expect.
+        let uneven = refusal(Call::clEnqueueNDRangeKernel, Status::INVALID_WORK_GROUP_SIZE);
         for (items, group) in range.global.iter().zip(self.group.iter().flatten()) {
-            ensure(items.is_multiple_of(*group), Error::OutOfRange)?;
+            ensure(items.is_multiple_of(*group), uneven)?;
         }
         let offset = self.offset.map(numbers).transpose()?;
         for (items, first) in range.global.iter().zip(offset.iter().flatten()) {
-            ensure(items.checked_add(*first).is_some(), Error::OutOfRange)?;
+            ensure(items.checked_add(*first).is_some(), Error::Overflow)?;
         }
         Ok(Grid { range, offset })
     }
@@ -67,7 +70,7 @@ impl<N, const D: usize> Shape<N, D> {
 fn numbers<const D: usize>(counts: [Count; D]) -> Result<[usize; D]> {
     let mut numbers = [0; D];
     for (number, count) in numbers.iter_mut().zip(counts) {
-        *number = count.get().ok_or(Error::OutOfRange)?;
+        *number = count.get().ok_or(Error::Overflow)?;
     }
     Ok(numbers)
 }

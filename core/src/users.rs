@@ -41,6 +41,10 @@ impl<'cl> Users<'cl> {
         unsafe { self.record(queue.raw()) }
     }
 
+    pub(crate) fn waits_on_drop(&self) -> bool {
+        self.waits_on_drop.load(Relaxed)
+    }
+
     /// Adds a queue. With no room left, it takes the place of another.
     ///
     /// # Safety

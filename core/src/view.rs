@@ -46,7 +46,15 @@ impl<M> Deref for View<'_, M> {
 }
 
 impl<'cl, T: Plain> Buffer<'cl, T> {
-    /// Gives up mapping this buffer, so that its sub-buffers and images need not borrow it.
+    /// Gives up mapping this buffer, so that its sub-buffers and images need not borrow it and a
+    /// kernel can be [bound](crate::Bound) to it.
+    pub fn into_view(self) -> View<'cl, Self> {
+        View::new(self)
+    }
+}
+
+impl<'cl, P: Plain> Image<'cl, P> {
+    /// Gives up mapping this image, so that a kernel can be [bound](crate::Bound) to it.
     pub fn into_view(self) -> View<'cl, Self> {
         View::new(self)
     }

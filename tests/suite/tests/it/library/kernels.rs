@@ -1,6 +1,6 @@
 //! Kernels with many parameters, and drivers that tell little about them.
 
-use picocl::{Cl, Error, In, Out, Plain, Result, Status};
+use picocl::{Call, Cl, Error, In, Out, Plain, Result, Shape, Status};
 use picocl_tests::{Fake, json, real};
 
 #[rustfmt::skip]
@@ -69,5 +69,28 @@ fn a_failed_build_prints_its_log() -> Result<()> {
     assert!(failure.to_string().contains("'undeclared'"), "{failure}");
     let failure = context.build_with_log::<8>(source, c"").unwrap_err();
     assert!(matches!(failure.log(), Err(Error::TooSmall { needed }) if needed > 8));
+    Ok(())
+}
+
+#[test]
+fn a_frame_that_changes_one_argument_sets_one() -> Result<()> {
+    let fake = Fake::new(json!({}));
+    let cl = fake.cl();
+    let context = cl.gpu_or_cpu()?.context()?;
+    let queue = context.queue()?;
+    let kernel = context.build("", c"")?.kernel::<(Out<u8>, u32)>(c"k")?;
+    // SAFETY: the kernel must stay in bounds, and the fake driver runs nothing for this one.
+    let kernel = unsafe { kernel.declare(|[items], _| Shape::new([items], (items, ()))) };
+    let before = fake.live_objects();
+    let mut bound = kernel.bind(&queue, [4], (&queue.buffer_from(&[0; 4])?.into_view(), 0))?;
+    for frame in 0..10 {
+        bound.set::<1>(&queue, frame)?;
+        bound.run(&queue)?;
+    }
+    assert_eq!(fake.calls(Call::clSetKernelArg), 2 + 10);
+    assert_eq!(fake.calls(Call::clEnqueueNDRangeKernel), 10);
+    assert_eq!(fake.live_objects(), before + 1);
+    let _kernel = bound.unbind();
+    assert_eq!(fake.live_objects(), before);
     Ok(())
 }

@@ -14,9 +14,9 @@ kernel void crop(global const uint *in, global uint *out, int pitch) {
     out[(y - 1) * get_global_size(0) + x - 2] = in[y * pitch + x] + 100 * get_local_size(0);
 }";
 
-pub type Crop = Declared<'static, (In<u32>, Out<u32>, i32), 2>;
+type Crop = Declared<'static, (In<u32>, Out<u32>, i32), 2>;
 
-pub fn crop(context: &picocl::Context<'static>) -> picocl::Result<Crop> {
+fn crop(context: &picocl::Context<'static>) -> picocl::Result<Crop> {
     let kernel = context.build(SOURCE, c"")?.kernel(c"crop")?;
     // SAFETY: the signature matches, and the rule gives one more than the last index of each.
     Ok(unsafe {
@@ -63,9 +63,42 @@ pub fn sweep(cases: &mut Cases) {
         assert_eq!(run([2, 3], 1), short(1, Some(6), 4));
         assert_eq!(run([2, 2], -1), short(0, None, 14));
         assert_eq!(run([2, usize::MAX / 2 + 1], 2), short(0, None, 14));
-        for (size, pitch) in [([0, 1], 1), ([1, 1], 1), ([2, 1], 7), ([2, usize::MAX], 0)] {
-            assert_eq!(run(size, pitch), Err(Error::OutOfRange.into()), "{size:?}");
-        }
+        assert_eq!(run([0, 1], 1), Err(Error::Empty.into()));
+        assert_eq!(run([2, 1], 7), Err(LaunchError::RuledOut));
+        assert_eq!(run([2, usize::MAX], 0), Err(Error::Overflow.into()));
+        let uneven = Error::from(run([1, 1], 1).unwrap_err());
+        assert_eq!(uneven.status(), Some(picocl::Status::INVALID_WORK_GROUP_SIZE));
+        Ok(())
+    });
+    cases.run("a bound kernel outlives its arguments", || {
+        let context = device().context()?;
+        let (queue, mut found) = (context.queue()?, [0; 4]);
+        let whole = queue.buffer_from(&Vec::from_iter(0..99))?.into_view();
+        let (input, output) = (whole.sub_buffer(&queue, 0..14)?, queue.buffer(4)?.into_view());
+        let mut crop = crop(&context)?.bind(&queue, [2, 2], (&input, &output, 5))?;
+        drop((whole, input));
+        let short = |argument, needed, found| Err(LaunchError::Short { argument, needed, found });
+        assert_eq!(crop.set::<2>(&queue, 6), short(0, Some(16), 14));
+        assert_eq!(crop.set::<1>(&queue, &queue.buffer(3)?.into_view()), short(1, Some(4), 3));
+        assert_eq!(crop.resize([4, 1]), Ok(()));
+        assert_eq!(crop.resize([4, 2]), short(0, Some(16), 14));
+        crop.resize([2, 2])?;
+        let other = context.queue()?;
+        assert_eq!(crop.run(&other), Err(Error::NotShared));
+        let foreign = other.buffer(99)?.into_view();
+        assert_eq!(crop.set::<0>(&queue, &foreign), Err(Error::NotShared.into()));
+        crop.run(&queue)?;
+        output.read(&queue, 0, &mut found)?;
+        assert_eq!(found, [207, 208, 212, 213]);
+
+        // The sub-buffer is replaced while a launch uses it.
+        crop.run(&queue)?;
+        crop.set::<0>(&queue, &queue.buffer_from(&Vec::from_iter(10..30))?.into_view())?;
+        crop.set::<2>(&queue, 6)?;
+        crop.run(&queue)?;
+        drop(crop);
+        output.read(&queue, 0, &mut found)?;
+        assert_eq!(found, [218, 219, 224, 225]);
         Ok(())
     });
     cases.run("a declared image and local array", || {
@@ -80,6 +113,9 @@ pub fn sweep(cases: &mut Cases) {
         let short = |argument, needed, found| Err(LaunchError::Short { argument, needed, found });
         assert_eq!(kernel.run(&queue, [4, 3], (&image, 4)), short(0, Some(3), 2));
         assert_eq!(kernel.run(&queue, [4, 2], (&image, 3)), short(1, Some(4), 3));
-        Ok(kernel.run(&queue, [4, 2], (&image, 4))?)
+        kernel.run(&queue, [4, 2], (&image, 4))?;
+        let mut bound = kernel.bind(&queue, [4, 2], (&image.into_view(), 4))?;
+        assert_eq!(bound.set::<1>(&queue, 1 << 28), Err(Error::LocalMemory.into()));
+        bound.run(&queue)
     });
 }
