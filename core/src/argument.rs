@@ -39,14 +39,14 @@ pub(crate) type SetArgument =
 
 impl Binder {
     #[inline(always)]
-    fn bind<T>(self, index: u32, size: usize, value: *const T) -> Result<()> {
+    pub(crate) fn bind<T>(self, index: u32, size: usize, value: *const T) -> Result<()> {
         // SAFETY: `value` must be null or have `size` readable bytes, as every caller's has. No
         // other thread may be setting arguments; a `Binder` exists only during a `&mut` launch.
         check(Call::clSetKernelArg, unsafe { (self.set)(self.kernel, index, size, value.cast()) })
     }
 
     #[inline(always)]
-    fn memory(self, index: u32, memory: &Memory<'_>) -> Result<()> {
+    pub(crate) fn memory(self, index: u32, memory: &Memory<'_>) -> Result<()> {
         self.bind(index, size_of::<cl_mem>(), memory.object.handle_ref())
     }
 }

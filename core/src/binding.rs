@@ -6,15 +6,26 @@ use crate::object::{MemoryKind, Object};
 use crate::signature::for_each_tuple;
 use crate::users::Users;
 use crate::{Buffer, Declarable, Image, Image2d, In, Local, Out, Plain, Queue, Result, View};
+use crate::{Image1dBuffer, Image3d, Sampler};
 use core::any::Any;
 
 /// References that keep a bound argument alive.
 #[derive(Debug)]
 pub struct Hold<'cl> {
+    _held: Held<'cl>,
+}
+
+#[derive(Debug)]
+enum Held<'cl> {
     // Fields drop in this order: the wait, the object, and then its parent.
-    _users: Users<'cl>,
-    _object: Object<'cl, MemoryKind>,
-    _parent: Option<Object<'cl, MemoryKind>>,
+    Memory {
+        _users: Users<'cl>,
+        _object: Object<'cl, MemoryKind>,
+        _parent: Option<Object<'cl, MemoryKind>>,
+    },
+    Sampler {
+        _sampler: Sampler<'cl>,
+    },
 }
 
 impl<'cl> Hold<'cl> {
@@ -23,7 +34,8 @@ impl<'cl> Hold<'cl> {
         if memory.users.waits_on_drop() {
             users.wait_on_drop(queue)?;
         }
-        Ok(Self { _users: users, _object: memory.object.clone(), _parent: memory.parent.clone() })
+        let (_object, _parent) = (memory.object.clone(), memory.parent.clone());
+        Ok(Self { _held: Held::Memory { _users: users, _object, _parent } })
     }
 }
 
@@ -70,10 +82,10 @@ impl<T: Plain> Binding for Local<T> {
 }
 
 macro_rules! views {
-    ($($parameter:ident takes $memory:ident),*) => {$(
+    ($($parameter:ident takes $memory:ident $($dimensions:literal)?),*) => {$(
         impl<T: Plain> Binding for $parameter<T> {
             // A view that borrows its buffer does so for `'cl`, and so for as long as it is bound.
-            type Given<'a, 'cl: 'a> = &'a View<'cl, $memory<'cl, T>>;
+            type Given<'a, 'cl: 'a> = &'a View<'cl, $memory<'cl, T $(, $dimensions)?>>;
 
             fn argument<'a, 'cl: 'a>(view: &Self::Given<'a, 'cl>) -> Self::Argument<'a> {
                 view
@@ -86,6 +98,22 @@ macro_rules! views {
     )*};
 }
 views!(In takes Buffer, Out takes Buffer, Image2d takes Image);
+views!(Image1dBuffer takes Image 1, Image3d takes Image 3);
+
+impl Binding for Sampler<'_> {
+    type Given<'a, 'cl: 'a> = &'a Sampler<'cl>;
+
+    fn argument<'a, 'cl: 'a>(sampler: &Self::Given<'a, 'cl>) -> Self::Argument<'a> {
+        sampler
+    }
+
+    fn hold<'a, 'cl: 'a>(
+        sampler: &Self::Given<'a, 'cl>,
+        queue: &Queue<'cl>,
+    ) -> Result<Option<Hold<'cl>>> {
+        Ok(Some(Hold { _held: Held::Sampler { _sampler: sampler.retain_for(queue)? } }))
+    }
+}
 
 /// A [`Signature`](crate::Signature) as a [`Bound`](crate::Bound) kernel sees it. Every signature
 /// is one.

@@ -53,7 +53,7 @@ impl Limits {
 }
 
 /// Up to this many bytes, making a buffer does not ask the device how much memory it has.
-const LARGEST_UNCHECKED: usize = 128 << 20;
+pub(crate) const LARGEST_UNCHECKED: usize = 128 << 20;
 
 /// Refuses more than the device has, on which Oclgrind aborts. The limit for one buffer is left
 /// to the driver, because some allow more than they report.

@@ -5,7 +5,7 @@
 use crate::shape::Grid;
 use crate::signature::for_each_tuple;
 use crate::{Buffer, Count, Image, Image2d, In, Kernel, Local, Out, Parameter, Plain};
-use crate::{LaunchError, Shape, Signature, Submit};
+use crate::{Image1dBuffer, Image3d, LaunchError, Sampler, Shape, Signature, Submit};
 
 type Result<T> = core::result::Result<T, LaunchError>;
 
@@ -141,6 +141,22 @@ sized!(In needs Count, |buffer: &Buffer<'_, T>| [buffer.len()]; 1);
 sized!(Out needs Count, |buffer: &Buffer<'_, T>| [buffer.len()]; 1);
 sized!(Local needs Count, |len: usize| [*len]; 1);
 sized!(Image2d needs [Count; 2], |image: &Image<'_, T>| image.size(); 2);
+sized!(Image1dBuffer needs Count, |image: &Image<'_, T, 1>| image.size(); 1);
+sized!(Image3d needs [Count; 3], |image: &Image<'_, T, 3>| image.size(); 3);
+
+impl Measured for Sampler<'_> {
+    type Measure = ();
+    type Scalar = ();
+    type Need = ();
+
+    fn measure(_: &Self::Argument<'_>) {}
+
+    fn scalar((): &()) {}
+
+    fn compare((): &(), (): &(), _: usize) -> Result<()> {
+        Ok(())
+    }
+}
 
 /// Lets a rule give one direction's need without brackets.
 trait Need<const D: usize> {

@@ -1,12 +1,13 @@
-//! Two-dimensional images.
+//! Images, their formats, and making them.
 
 #![allow(unsafe_code)]
 
-use crate::error::{Error, Result, ensure};
+use crate::buffer::LARGEST_UNCHECKED;
+use crate::error::{Error, Result, check, ensure, refusal};
 use crate::memory::Memory;
 use crate::object::{MemoryKind, Object};
-use crate::submit::enqueue;
-use crate::{Buffer, Plain, Queue, Rect, Submit, View};
+use crate::region::HasRows;
+use crate::{Access, Buffer, Device, Info, Plain, Queue, Rect, Region, View, serial};
 use core::{marker::PhantomData, ptr};
 use picocl_ffi::*;
 
@@ -50,7 +51,8 @@ formats! {
     RGBA_F32: [f32; 4] = CL_RGBA CL_FLOAT;
 }
 
-/// A 2D image of `P`s. Pitches count pixels. Like a [`Buffer`], it starts tied to its queue.
+/// An image of `P`s in `N` dimensions. Pitches count pixels. Like a [`Buffer`], it starts tied to
+/// its queue.
 ///
 /// ```no_run
 /// use picocl::{Format, Rect};
@@ -60,41 +62,27 @@ formats! {
 /// # Ok(()) }
 /// ```
 #[derive(Debug)]
-pub struct Image<'cl, P> {
+pub struct Image<'cl, P, const N: usize = 2> {
     pub(crate) memory: Memory<'cl>,
-    size: [usize; 2],
+    size: [usize; N],
+    /// Its `CL_*` channel type.
+    pub(crate) channel: u32,
     pixel: PhantomData<P>,
 }
 
 impl<'cl> Queue<'cl> {
-    /// Creates an image of this width and height, all zero, and waits until it is ready.
+    /// Creates an image of this width and height, all zero. It does not wait for the queue.
     pub fn image<P: Plain>(&self, format: Format<P>, size: [usize; 2]) -> Result<Image<'cl, P>> {
-        let [width, height] = size;
-        // A copy, unlike a fill, works for every format and on OpenCL 1.1.
-        let zeros = self.buffer::<P>(width.checked_mul(height).ok_or(Error::OutOfRange)?)?;
-        let image = Image {
-            memory: Memory::new(self, create(self, format, size, 0, ptr::null_mut())?),
-            size,
-            pixel: PhantomData,
-        };
-        let (on, (origin, extent)) = (self.tracked(), Rect::of(size).in_3d(1));
-        // SAFETY: both objects must be of this context, and the buffer hold every pixel; they were
-        // just made so.
-        unsafe {
-            enqueue!(
-                on,
-                clEnqueueCopyBufferToImage(
-                    zeros.raw(),
-                    image.raw(),
-                    0,
-                    origin.as_ptr(),
-                    extent.as_ptr()
-                )
-            )
-        }?
-        .wait()?;
-        zeros.memory.check_contents(self)?;
-        Ok(image)
+        Image::zeroed(self, format, size)
+    }
+
+    /// Like [`Queue::image`], with a width, a height and a depth.
+    pub fn image_3d<P: Plain>(
+        &self,
+        format: Format<P>,
+        size: [usize; 3],
+    ) -> Result<Image<'cl, P, 3>> {
+        Image::zeroed(self, format, size)
     }
 }
 
@@ -113,28 +101,57 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         ensure(width > 0 && width <= pitch, Error::OutOfRange)?;
         // The last row must be whole too.
         let pitch = Rect::of([pitch, height]).check::<P>(pitch, pixels)?;
+        self.image_over(queue, format, size, pitch)
+    }
+
+    /// A one-dimensional image of as many pixels as this buffer's bytes make. It needs OpenCL 1.2.
+    /// It is for kernels; the host reads, writes, fills and copies the buffer.
+    pub fn image_1d<P: Plain>(
+        &self,
+        queue: &Queue<'cl>,
+        format: Format<P>,
+    ) -> Result<View<'_, Image<'cl, P, 1>>> {
+        let (_, bytes) = self.bytes(queue, 0, self.len())?;
+        self.image_over(queue, format, [bytes.checked_div(size_of::<P>()).unwrap_or(0)], 0)
+    }
+
+    fn image_over<P: Plain, const N: usize>(
+        &self,
+        queue: &Queue<'cl>,
+        format: Format<P>,
+        size: [usize; N],
+        pitch: usize,
+    ) -> Result<View<'_, Image<'cl, P, N>>> {
+        // A signature does not say whether a kernel reads or writes an image.
+        ensure(self.memory.access == Access::ReadWrite, Error::Access)?;
         queue.require(Call::clCreateImage)?;
         let object = create(queue, format, size, pitch, self.raw())?;
         // SAFETY: it must go into a view that borrows this buffer, and does.
         let memory = unsafe { self.memory.alias(object) };
-        Ok(View::new(Image { memory, size, pixel: PhantomData }))
+        Ok(View::new(Image::new(memory, format.0, size)))
     }
 }
 
 /// Creates an image with undefined contents, or over `buffer` if that is not null.
-fn create<'cl, P>(
+fn create<'cl, P, const N: usize>(
     queue: &Queue<'cl>,
     Format(format, _): Format<P>,
-    [width, height]: [usize; 2],
+    size: [usize; N],
     pitch: usize,
     buffer: cl_mem,
 ) -> Result<Object<'cl, MemoryKind>> {
     let (api, context, none) = (queue.object.api, queue.context.0, ptr::null_mut());
+    let [width, height, depth] = Region::of(size).within(size)?.size;
+    let (image_type, height, depth) = match N {
+        1 => (CL_MEM_OBJECT_IMAGE1D_BUFFER, 0, 0),
+        2 => (CL_MEM_OBJECT_IMAGE2D, height, 0),
+        _ => (CL_MEM_OBJECT_IMAGE3D, height, depth),
+    };
     let description = cl_image_desc {
-        image_type: CL_MEM_OBJECT_IMAGE2D,
+        image_type,
         image_width: width,
         image_height: height,
-        image_depth: 0,
+        image_depth: depth,
         image_array_size: 0,
         image_row_pitch: pitch,
         image_slice_pitch: 0,
@@ -150,6 +167,14 @@ fn create<'cl, P>(
             Object::create(api, Call::clCreateImage, |status| {
                 create(context, CL_MEM_READ_WRITE, &format, &description, none, status)
             })
+        } else if N == 3 {
+            let create = serial::real(api).clCreateImage3D()?;
+            Object::create(api, Call::clCreateImage3D, |status| {
+                serial::in_turn(api, || {
+                    let flags = CL_MEM_READ_WRITE;
+                    create(context, flags, &format, width, height, depth, 0, 0, none, status)
+                })
+            })
         } else {
             let create = api.clCreateImage2D()?;
             Object::create(api, Call::clCreateImage2D, |status| {
@@ -159,20 +184,56 @@ fn create<'cl, P>(
     }
 }
 
-impl<'cl, P: Plain> Image<'cl, P> {
+impl<'cl, P: Plain, const N: usize> Image<'cl, P, N> {
+    fn new(memory: Memory<'cl>, format: cl_image_format, size: [usize; N]) -> Self {
+        Self { memory, size, channel: format.image_channel_data_type, pixel: PhantomData }
+    }
+
+    /// Only this queue may use the image, and it runs in order, so nothing need wait for the zeros.
+    fn zeroed(queue: &Queue<'cl>, format: Format<P>, size: [usize; N]) -> Result<Self>
+    where
+        Region<N>: HasRows,
+    {
+        let whole = Region::of(size);
+        let bytes = whole.within(size)?.bytes::<P>()?;
+        // Oclgrind aborts on more than the device has.
+        let fits = bytes <= LARGEST_UNCHECKED
+            || bytes as u64 <= queue.device().get(Device::GLOBAL_MEM_SIZE)?;
+        ensure(fits, refusal(Call::clCreateImage, Status::INVALID_IMAGE_SIZE))?;
+        let object = create(queue, format, size, 0, ptr::null_mut())?;
+        let mut image = Self::new(Memory::new(queue, object), format.0, size);
+        let zeroing = if queue.require(Call::clEnqueueFillImage).is_ok() {
+            image.fill(queue.tracked(), whole, [0.0; 4])?
+        } else {
+            image.copy_from_buffer(queue.tracked(), whole, &queue.buffer::<u8>(bytes)?, 0)?
+        };
+        image.memory.zeroed_by(zeroing);
+        Ok(image)
+    }
+
     /// Shares an image that was made elsewhere. It takes a reference of its own.
     ///
     /// # Safety
-    /// `raw` must be a live 2D image of the queue's context, with this width and height, whose
-    /// pixels have the size of a `P`.
-    pub unsafe fn from_raw(queue: &Queue<'cl>, raw: cl_mem, size: [usize; 2]) -> Result<Self> {
-        // SAFETY: the caller vouches for the handle.
-        let object = unsafe { Object::retain(queue.object.api, raw) }?;
-        Ok(Self { memory: Memory::new(queue, object), size, pixel: PhantomData })
+    /// `raw` must be a live 1D-buffer, 2D or 3D image of the queue's context, with this size, whose
+    /// pixels have the size of a `P`. While it is mapped through this value, nothing else may read
+    /// or write its pixels.
+    pub unsafe fn from_raw(queue: &Queue<'cl>, raw: cl_mem, size: [usize; N]) -> Result<Self> {
+        let api = queue.object.api;
+        let ask = serial::real(api).clGetImageInfo()?;
+        let mut format = cl_image_format { image_channel_order: 0, image_channel_data_type: 0 };
+        let (room, out) = (size_of_val(&format), (&raw mut format).cast());
+        // SAFETY: the caller vouches for the handle, and `out` has `room` bytes.
+        let object = unsafe {
+            let status =
+                serial::in_turn(api, || ask(raw, CL_IMAGE_FORMAT, room, out, ptr::null_mut()));
+            check(Call::clGetImageInfo, status)?;
+            Object::retain(api, raw)
+        }?;
+        Ok(Self::new(Memory::new(queue, object), format, size))
     }
 
-    /// Width and height.
-    pub fn size(&self) -> [usize; 2] {
+    /// Width, height and depth, as far as it has them.
+    pub fn size(&self) -> [usize; N] {
         self.size
     }
 
@@ -187,67 +248,9 @@ impl<'cl, P: Plain> Image<'cl, P> {
         Ok(self)
     }
 
-    /// Copies rows of `data` into a rectangle, and returns when `data` is free again.
-    pub fn write<S: Submit<'cl>>(
-        &self,
-        on: S,
-        rect: Rect,
-        data: &[P],
-        pitch: usize,
-    ) -> Result<S::Output> {
-        let pitch = self.check(on.queue(), rect, pitch, data.len())?;
-        let ((origin, extent), data) = (rect.in_3d(1), data.as_ptr().cast());
-        // SAFETY: every row must be inside `data`, which was just checked. The call blocks.
-        unsafe {
-            enqueue!(
-                on,
-                clEnqueueWriteImage(
-                    self.raw(),
-                    CL_TRUE,
-                    origin.as_ptr(),
-                    extent.as_ptr(),
-                    pitch,
-                    0,
-                    data
-                )
-            )
-        }
-    }
-
-    /// Copies a rectangle into rows of `out`, and returns when they are complete.
-    pub fn read<S: Submit<'cl>>(
-        &self,
-        on: S,
-        rect: Rect,
-        out: &mut [P],
-        pitch: usize,
-    ) -> Result<S::Output> {
-        let pitch = self.check(on.queue(), rect, pitch, out.len())?;
-        self.memory.check_contents(on.queue())?;
-        let ((origin, extent), out) = (rect.in_3d(1), out.as_mut_ptr().cast());
-        // SAFETY: every row must be inside `out`, which was just checked. The call blocks.
-        unsafe {
-            enqueue!(
-                on,
-                clEnqueueReadImage(
-                    self.raw(),
-                    CL_TRUE,
-                    origin.as_ptr(),
-                    extent.as_ptr(),
-                    pitch,
-                    0,
-                    out
-                )
-            )
-        }
-    }
-
-    /// Checks the rectangle against the image and the host's `len` pixels. Returns the host's
-    /// pitch in bytes.
-    fn check(&self, queue: &Queue<'_>, rect: Rect, pitch: usize, len: usize) -> Result<usize> {
+    /// Checks that `queue` may use these pixels, and gives them as OpenCL takes them.
+    pub(crate) fn place(&self, queue: &Queue<'_>, region: Region<N>) -> Result<Region<3>> {
         self.memory.check(queue)?;
-        let [width, height] = self.size;
-        rect.check::<P>(width, width.saturating_mul(height))?;
-        Rect::of(rect.size).check::<P>(pitch, len)
+        region.within(self.size)
     }
 }

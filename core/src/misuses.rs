@@ -166,3 +166,17 @@
 //! queue.marker()?.notify(&signal)?;
 //! # Ok(()) }
 //! ```
+//!
+//! # Using an image while it is mapped, or as another shape
+//! ```compile_fail,E0502
+//! # use picocl::*; fn f(queue: &Queue) -> Result<()> {
+//! let mut image = queue.image(Format::R8, [2, 2])?;
+//! let mapped = image.map(queue, Rect::of([2, 2]))?;
+//! image.fill(queue, Rect::of([2, 2]), [0.0; 4])?;
+//! # Ok(()) }
+//! ```
+//! ```compile_fail,E0277
+//! # use picocl::*; fn f(queue: &Queue) -> Result<()> {
+//! queue.image_3d(Format::R8, [2, 2, 2])?.fill(queue, Rect::of([2, 2]), [0.0; 4])?;
+//! # Ok(()) }
+//! ```

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::memory::Unproven;
+use crate::memory::{Memory, Unproven};
 use crate::queue::Functions;
 use crate::submit::{Sealed, with_event};
 use crate::{Buffer, Error, Event, Plain, Result, Submit};
@@ -90,11 +90,10 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
         on: &impl Sealed<'cl>,
         call: Call,
         offset: usize,
-        mut frame: F,
+        frame: F,
     ) -> Result<Transfer<'cl, F>, Rejected<F>> {
         let (queue, memory) = (on.queue(), self.whole.0);
-        let mut enqueue = || {
-            let elements = &mut *frame;
+        Transfer::start(&self.memory, frame, |elements| {
             let (start, size) = self.bytes(queue, offset, elements.len())?;
             let Functions { read, write, .. } = queue.functions;
             let (queue, host) = (queue.raw(), elements.as_mut_ptr().cast());
@@ -108,12 +107,25 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
                     _ => write(queue, memory, CL_FALSE, start, size, host, e.count, e.wait, e.out),
                 })
             }
-        };
-        match enqueue() {
+        })
+    }
+}
+
+impl<'cl, F> Transfer<'cl, F> {
+    /// Lends the frame's elements to `enqueue`, and hides them until its event completes.
+    pub(crate) fn start<T>(
+        memory: &Memory<'cl>,
+        mut frame: F,
+        enqueue: impl FnOnce(&mut [T]) -> Result<Event<'cl>>,
+    ) -> Result<Self, Rejected<F>>
+    where
+        F: Frame<T>,
+    {
+        match enqueue(&mut frame) {
             Ok(event) => Ok(Transfer {
                 event: ManuallyDrop::new(event),
                 frame: ManuallyDrop::new(frame),
-                zeroing: ManuallyDrop::new(self.memory.unproven()),
+                zeroing: ManuallyDrop::new(memory.unproven()),
             }),
             // Accepted, with no event to wait for.
             Err(error @ Error::BadAnswer(_)) => {
@@ -123,9 +135,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
             Err(error) => Err(Rejected { error, frame: Some(frame) }),
         }
     }
-}
 
-impl<'cl, F> Transfer<'cl, F> {
     /// The transfer's event, for [`Queue::after`](crate::Queue::after) or to poll.
     pub fn event(&self) -> &Event<'cl> {
         &self.event

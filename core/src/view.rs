@@ -53,7 +53,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     }
 }
 
-impl<'cl, P: Plain> Image<'cl, P> {
+impl<'cl, P: Plain, const N: usize> Image<'cl, P, N> {
     /// Gives up mapping this image, so that a kernel can be [bound](crate::Bound) to it.
     pub fn into_view(self) -> View<'cl, Self> {
         View::new(self)
@@ -77,6 +77,17 @@ impl<'parent, 'cl: 'parent, T: Plain> View<'parent, Buffer<'cl, T>> {
         pitch: usize,
     ) -> Result<View<'parent, Image<'cl, P>>> {
         let mut part = self.part.image(queue, format, size, pitch)?.part;
+        self.detach(queue, &mut part.memory, self.memory.object.handle())?;
+        Ok(View::new(part))
+    }
+
+    /// As [`Buffer::image_1d`], without borrowing this view.
+    pub fn image_1d<P: Plain>(
+        &self,
+        queue: &Queue<'cl>,
+        format: Format<P>,
+    ) -> Result<View<'parent, Image<'cl, P, 1>>> {
+        let mut part = self.part.image_1d(queue, format)?.part;
         self.detach(queue, &mut part.memory, self.memory.object.handle())?;
         Ok(View::new(part))
     }

@@ -9,6 +9,7 @@ mod commands;
 mod drops;
 mod edges;
 mod holding;
+mod images;
 mod kernels;
 mod memory;
 mod waking;
@@ -88,6 +89,8 @@ fn sweep(test: &str, driver: PathBuf) {
         edges::sweep(&mut cases);
         cases.group = "kernels";
         kernels::sweep(&mut cases);
+        cases.group = "images";
+        images::sweep(&mut cases);
         cases.group = "waking";
         waking::sweep(&mut cases);
         cases.group = "holding";
