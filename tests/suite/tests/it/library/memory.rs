@@ -49,6 +49,7 @@ fn memory_whose_zeroing_failed_is_never_shown() -> Result<()> {
 }
 
 #[test]
+#[allow(clippy::result_large_err, reason = "the frame in the error is what is tested")]
 fn a_rejected_borrowed_frame_becomes_any_error() -> Result<()> {
     type Boxed = Box<dyn std::error::Error>;
     type Sendable = Box<dyn std::error::Error + Send + Sync>;
