@@ -142,7 +142,7 @@ fn sizes_that_overflow_and_launches_that_overrun() {
     let (queue, mut tally) = (context.queue().unwrap(), Tally::default());
     assert_eq!(queue.buffer::<u64>(usize::MAX / 8 + 2).err(), Some(Error::Overflow));
     assert_eq!(queue.pinned::<u64>(usize::MAX / 8 + 2).err(), Some(Error::Overflow));
-    tally.agree(queue.image(Format::R8, [usize::MAX / 2 + 2, 2]), false);
+    assert_eq!(queue.image(Format::R8, [usize::MAX / 2 + 2, 2]).err(), Some(Error::Overflow));
     let kernel =
         context.build("", c"").unwrap().kernel::<(In<u8>, In<u8>, Local<u32>)>(c"k").unwrap();
     // SAFETY: the kernel must stay in bounds, and the fake driver runs nothing for this one.
