@@ -7,7 +7,7 @@ use crate::error::{Error, Result, check, ensure, refusal};
 use crate::memory::Memory;
 use crate::object::{MemoryKind, Object};
 use crate::region::HasRows;
-use crate::{Access, Buffer, Device, Info, Plain, Queue, Rect, Region, View, serial};
+use crate::{Access, Buffer, Device, Info, Key, Plain, Queue, Rect, Region, View, serial};
 use core::{marker::PhantomData, ptr};
 use picocl_ffi::*;
 
@@ -142,6 +142,7 @@ fn create<'cl, P, const N: usize>(
 ) -> Result<Object<'cl, MemoryKind>> {
     let (api, context, none) = (queue.object.api, queue.context.0, ptr::null_mut());
     let [width, height, depth] = Region::of(size).within(size)?.size;
+    check_sides(queue.device(), &size)?;
     let (image_type, height, depth) = match N {
         1 => (CL_MEM_OBJECT_IMAGE1D_BUFFER, 0, 0),
         2 => (CL_MEM_OBJECT_IMAGE2D, height, 0),
@@ -253,4 +254,25 @@ impl<'cl, P: Plain, const N: usize> Image<'cl, P, N> {
         self.memory.check(queue)?;
         region.within(self.size)
     }
+}
+
+/// Refuses a side that is longer than the device allows. NVIDIA's driver makes such an image, and
+/// fails the commands on it.
+fn check_sides(device: Device<'_>, size: &[usize]) -> Result<()> {
+    /// Every device with images allows this much.
+    const LONGEST_UNCHECKED: usize = 2048;
+    let keys: &[u32] = match size.len() {
+        2 => &[CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT],
+        3 => &[
+            CL_DEVICE_IMAGE3D_MAX_WIDTH,
+            CL_DEVICE_IMAGE3D_MAX_HEIGHT,
+            CL_DEVICE_IMAGE3D_MAX_DEPTH,
+        ],
+        _ => &[],
+    };
+    for (&side, &key) in size.iter().zip(keys).filter(|(side, _)| **side > LONGEST_UNCHECKED) {
+        let is_too_long = device.get::<usize>(Key::new(key)).is_ok_and(|longest| side > longest);
+        ensure(!is_too_long, refusal(Call::clCreateImage, Status::INVALID_IMAGE_SIZE))?;
+    }
+    Ok(())
 }

@@ -110,6 +110,8 @@ impl<'cl> Users<'cl> {
 
 impl Drop for Users<'_> {
     fn drop(&mut self) {
-        self.clear();
+        if !self.queues[0].get_mut().is_null() {
+            self.clear();
+        }
     }
 }
