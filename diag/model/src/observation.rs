@@ -208,10 +208,23 @@ impl Observation {
     }
 }
 
+impl FailedCall {
+    /// The first line of its build log that reports an error.
+    pub fn first_error(&self) -> Option<&String> {
+        self.build_log.iter().find(|line| line.contains("error"))
+    }
+}
+
 impl Process {
     /// The search that gave it the loader which it used.
     pub fn loader(&self) -> Option<&Search> {
         self.loaders.iter().find(|search| search.found.is_some() && !search.was_dropped)
+    }
+
+    /// The names under which it looked for a loader, in words.
+    pub fn sought_loaders(&self) -> String {
+        let names: Vec<_> = self.loaders.iter().map(|search| search.name.to_string()).collect();
+        names.join(" or ")
     }
 
     /// The platforms that it never asked for devices.

@@ -74,8 +74,7 @@ fn process(process: &observation::Process) -> Process {
 
 fn loader_reason(process: &observation::Process) -> String {
     let Some(search) = process.loader() else {
-        let names: Vec<_> = process.loaders.iter().map(|it| it.name.to_string()).collect();
-        return format!("it could not load {}", names.join(" or "));
+        return format!("it could not load {}", process.sought_loaders());
     };
     let asker = OsText::from(search.asker.file_name());
     let verb = if search.is_linked { "links to" } else { "opened" };

@@ -51,7 +51,7 @@ fn described(call: &FailedCall) -> String {
     if let Some(detail) = &call.detail {
         text += &format!(" for {detail}");
     }
-    if let Some(error) = call.build_log.iter().find(|line| line.contains("error")) {
+    if let Some(error) = call.first_error() {
         text += &format!(": {error:.200}");
     }
     text
@@ -81,7 +81,7 @@ fn stopping_call<'c>(case: &Case<'_>, scene: &Scene<'c>, call: &FailedCall) -> C
         .evidence(scene.acquittal(case))
         .fix(advice(call), []);
     // The check compiles afresh, so it passes beside a cache that the program fails on.
-    let blames_source = call.build_log.iter().any(|line| line.contains("error"));
+    let blames_source = call.first_error().is_some();
     if !blames_source && !case.facts.surroundings.spoiled_caches.is_empty() {
         candidate = candidate.unless_explained(Symptom::NothingOffered);
     }
@@ -112,8 +112,7 @@ fn found_no_device<'c>(case: &Case<'_>, scene: &Scene<'c>, call: &FailedCall) ->
 }
 
 fn no_loader<'c>(scene: &Scene<'c>) -> Candidate<'c> {
-    let names: Vec<_> = scene.process.loaders.iter().map(|it| it.name.to_string()).collect();
-    let message = format!("the program could not load {}", names.join(" or "));
+    let message = format!("the program could not load {}", scene.process.sought_loaders());
     scene
         .candidate(scene.name(), message)
         .unless_explained(Symptom::NothingOffered)

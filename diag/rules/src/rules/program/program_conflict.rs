@@ -44,7 +44,7 @@ fn suspects<'c>(case: &'c Case<'_>, scene: &Scene<'c>) -> Vec<(&'c Driver, bool)
         Some(Trouble::EndedIn(_)) => true,
         Some(Trouble::Call(call)) => {
             ["clBuildProgram", "clCreateContext"].contains(&&*call.function)
-                && !call.build_log.iter().any(|line| line.contains("error"))
+                && call.first_error().is_none()
         }
         _ => false,
     };

@@ -53,8 +53,10 @@ fn fallback(case: &Case<'_>, scene: &Scene<'_>) -> Option<(String, &'static str)
         let message = format!("{} is still running, and has used no device so far", scene.name());
         (message, "Keep it in the foreground, or check it with `diag --pid`.")
     } else if matches!(scene.trouble, Some(Trouble::NoLoader)) {
-        let names: Vec<_> = process.loaders.iter().map(|it| it.name.to_string()).collect();
-        (format!("{without}, because it could not load {}", names.join(" or ")), OTHER_FINDINGS)
+        (
+            format!("{without}, because it could not load {}", process.sought_loaders()),
+            OTHER_FINDINGS,
+        )
     } else if process.calls == 0 {
         (format!("{without}: it has a loader, and made no call"), OWN_SETTINGS)
     } else if !is_offered(process, u64::MAX) && process.unasked().next().is_some() {
