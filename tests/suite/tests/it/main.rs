@@ -4,6 +4,7 @@ mod abuse;
 mod bench;
 mod build;
 mod cache;
+mod camera;
 mod check;
 mod cross;
 mod dist;
