@@ -1,5 +1,7 @@
 //! What the peers' programs share. Each `cost_*` program repeats one operation on a do-nothing driver.
 
+pub mod camera;
+
 /// Elements in each buffer.
 pub const N: usize = 1024;
 
