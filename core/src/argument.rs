@@ -5,6 +5,7 @@
 use crate::error::{Error, Result, check};
 use crate::expected::Expected;
 use crate::memory::Memory;
+use crate::stamp::{Stamp, Stamps};
 use crate::{Buffer, Image, Plain, Queue};
 use core::{marker::PhantomData, ptr};
 use picocl_ffi::*;
@@ -29,15 +30,16 @@ pub struct Image2d<P>(PhantomData<P>);
 
 /// Sets the arguments of one launch.
 #[derive(Clone, Copy)]
-pub struct Binder {
+pub struct Binder<'k> {
     pub(crate) set: SetArgument,
     pub(crate) kernel: cl_kernel,
+    pub(crate) stamps: &'k Stamps,
 }
 
 pub(crate) type SetArgument =
     unsafe extern "system" fn(cl_kernel, u32, usize, *const c_void) -> i32;
 
-impl Binder {
+impl Binder<'_> {
     #[inline(always)]
     pub(crate) fn bind<T>(self, index: u32, size: usize, value: *const T) -> Result<()> {
         // SAFETY: `value` must be null or have `size` readable bytes, as every caller's has. No
@@ -47,7 +49,13 @@ impl Binder {
 
     #[inline(always)]
     pub(crate) fn memory(self, index: u32, memory: &Memory<'_>) -> Result<()> {
-        self.bind(index, size_of::<cl_mem>(), memory.object.handle_ref())
+        if self.stamps.has(index, memory.stamp) {
+            return Ok(());
+        }
+        let outcome = self.bind(index, size_of::<cl_mem>(), memory.object.handle_ref());
+        // After a refusal, what the kernel holds is unknown.
+        self.stamps.note(index, if outcome.is_ok() { memory.stamp } else { Stamp::NONE });
+        outcome
     }
 }
 

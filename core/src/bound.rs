@@ -136,7 +136,7 @@ impl<'cl, P: Bindable, const D: usize> Bound<'cl, P, D> {
 
 impl<P: Bindable, const D: usize> fmt::Debug for Bound<'_, P, D> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kernel = self.kernel().raw();
+        let kernel = self.kernel().object.raw();
         f.debug_struct("Bound").field("kernel", &kernel).field("size", &self.size).finish()
     }
 }

@@ -291,11 +291,14 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     /// Refuses a kernel that needs more elements than this has, or a use that it forbids.
     #[inline(always)]
     pub(crate) fn check_argument(&self, least_len: usize, is_written: bool) -> Result<()> {
-        match if is_written { self.limits.writing } else { self.limits.reading } {
-            limit if least_len < limit => Ok(()),
-            0 => Err(Error::Access),
-            _ => Err(Error::OutOfRange),
-        }
+        let limit = if is_written { self.limits.writing } else { self.limits.reading };
+        if least_len < limit { Ok(()) } else { Err(self.refuse_argument(is_written)) }
+    }
+
+    #[cold]
+    fn refuse_argument(&self, is_written: bool) -> Error {
+        let forbidding = if is_written { Access::ReadOnly } else { Access::WriteOnly };
+        if self.access() == forbidding { Error::Access } else { Error::OutOfRange }
     }
 
     /// Like `bytes`, for a range.

@@ -6,15 +6,17 @@ use crate::argument::{Binder, SetArgument};
 use crate::error::{Error, Result, ensure};
 use crate::info::answered_by;
 use crate::object::{Handle, KernelKind, Object};
+use crate::stamp::Stamps;
 use crate::submit::enqueue;
 use crate::{Device, Info, Key, Program, Queue, Range, Signature, Submit};
-use core::{cell::Cell, ffi::CStr, marker::PhantomData, ptr};
+use core::{ffi::CStr, marker::PhantomData, ptr};
 use picocl_ffi::*;
 
 /// A kernel whose parameters are the tuple `P`. Read its limits through [`Info`](crate::Info).
 ///
-/// Each launch sets every argument, so no binding outlives its buffer. A kernel can move to
-/// another thread but not be shared: OpenCL's arguments are not thread-safe.
+/// Each launch takes every argument, so no binding outlives its buffer. A buffer or image that is
+/// the same as in the last launch usually costs no driver call. A kernel can move to another thread
+/// but not be shared: OpenCL's arguments are not thread-safe.
 #[derive(Debug)]
 pub struct Kernel<'cl, P> {
     pub(crate) object: Object<'cl, KernelKind>,
@@ -24,14 +26,15 @@ pub struct Kernel<'cl, P> {
     /// Bytes left for `Local` arguments. Drivers abort on more.
     pub(crate) local_room: usize,
     signature: PhantomData<fn(P)>,
-    not_sync: PhantomData<Cell<()>>,
+    /// Its cells also keep the kernel from being `Sync`.
+    stamps: Stamps,
 }
 
 /// A kernel that touches one element per work item, and so is safe to launch.
 #[derive(Debug)]
 pub struct Elementwise<'cl, P>(Kernel<'cl, P>);
 
-answered_by!(Kernel<'_, P> where P, clGetKernelWorkGroupInfo, |this| this.object.api, this.raw(), this.device.raw());
+answered_by!(Kernel<'_, P> where P, clGetKernelWorkGroupInfo, |this| this.object.api, this.object.raw(), this.device.raw());
 
 impl<'cl> Program<'cl> {
     /// The built program's kernel of this name.
@@ -64,7 +67,7 @@ impl<'cl> Program<'cl> {
             set_argument,
             local_room: 0,
             signature: PhantomData,
-            not_sync: PhantomData,
+            stamps: Stamps::new(),
         };
         if P::HAS_LOCAL {
             // With no argument set yet, the kernel counts only its own arrays.
@@ -87,9 +90,10 @@ impl<P> Kernel<'_, P> {
     /// Bytes of private memory that a work item uses.
     pub const PRIVATE_MEM_SIZE: Key<Self, u64> = Key::new(CL_KERNEL_PRIVATE_MEM_SIZE);
 
-    /// The driver's handle, on loan: it stays ours to release.
-    #[inline(always)]
+    /// The driver's handle, on loan: it stays ours to release. From now on, each launch sets every
+    /// argument anew.
     pub fn raw(&self) -> cl_kernel {
+        self.stamps.lend();
         self.object.raw()
     }
 }
@@ -146,8 +150,8 @@ impl<'cl, P: Signature> Kernel<'cl, P> {
     }
 
     #[inline(always)]
-    pub(crate) fn binder(&mut self) -> Binder {
-        Binder { set: self.set_argument, kernel: self.raw() }
+    pub(crate) fn binder(&mut self) -> Binder<'_> {
+        Binder { set: self.set_argument, kernel: self.object.raw(), stamps: &self.stamps }
     }
 
     /// # Safety
@@ -160,7 +164,7 @@ impl<'cl, P: Signature> Kernel<'cl, P> {
         range: &Range<D>,
         offset: Option<&[usize; D]>,
     ) -> Result<S::Output> {
-        let (kernel, global) = (self.raw(), range.global.as_ptr());
+        let (kernel, global) = (self.object.raw(), range.global.as_ptr());
         let group = range.group.as_ref().map_or(ptr::null(), |group| group.as_ptr());
         let offset = offset.map_or(ptr::null(), |offset| offset.as_ptr());
         // SAFETY: each array must have `D` entries, and does. The caller vouches for the rest.

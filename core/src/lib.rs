@@ -88,6 +88,7 @@ mod sampler;
 mod serial;
 mod shape;
 mod signature;
+mod stamp;
 mod static_cl;
 mod submit;
 mod transfer;

@@ -5,6 +5,7 @@
 use crate::error::{Error, Result, ensure};
 use crate::info::answered_by;
 use crate::object::{Handle, MemoryKind, Object};
+use crate::stamp::Stamp;
 use crate::users::Users;
 use crate::{Event, Queue};
 use core::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -58,6 +59,7 @@ pub(crate) struct Memory<'cl> {
     /// A reference to the parent, for a view that may be used after that is dropped.
     pub(crate) parent: Option<Object<'cl, MemoryKind>>,
     pub(crate) access: Access,
+    pub(crate) stamp: Stamp,
     context: Handle,
     /// The id of its queue, or one of the values above. The usual check is one comparison.
     tie: AtomicUsize,
@@ -110,6 +112,7 @@ impl<'cl> Memory<'cl> {
             object,
             parent: None,
             access: Access::ReadWrite,
+            stamp: Stamp::new(),
             context: queue.context,
             tie: AtomicUsize::new(queue.id),
             zeroing: None,
@@ -133,6 +136,7 @@ impl<'cl> Memory<'cl> {
             users: Users::new(object.api),
             object,
             parent: None,
+            stamp: Stamp::new(),
             tie: AtomicUsize::new(self.tie.load(Relaxed)),
             zeroing: self.unproven().0,
             root_users: Handle(core::ptr::from_ref(self.root_users()).cast_mut().cast()),

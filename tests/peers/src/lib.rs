@@ -14,13 +14,16 @@ pub fn arguments() -> (String, usize) {
     )
 }
 
-/// Repeats `operation` in its caller, as the C program's loops do.
-#[inline(always)]
-pub fn repeat<E>(count: usize, mut operation: impl FnMut() -> Result<(), E>) -> Result<(), E> {
-    let mut left = count;
-    while left > 0 {
-        operation()?;
-        left -= 1;
-    }
-    Ok(())
+/// Repeats a fallible operation in place, as the C program's loops do. The compiler takes a closure
+/// this far into `main` for cold code, and calling it would count against the wrapper.
+#[macro_export]
+macro_rules! repeat {
+    ($count:expr, $operation:expr) => {{
+        let mut left = $count;
+        while left > 0 {
+            $operation?;
+            left -= 1;
+        }
+        Ok(())
+    }};
 }

@@ -20,20 +20,20 @@ fn main() -> ocl::Result<()> {
     // SAFETY: the arguments match the kernel, and every buffer has `N` elements.
     unsafe {
         match operation.as_str() {
-            "loop" => repeat(count, || {
+            "loop" => repeat!(count, {
                 bind()?;
                 kernel.enq()?;
                 c.read(&mut data).enq()
             }),
             "event" => {
-                repeat(count, || bind().and_then(|()| kernel.cmd().enew(&mut Event::empty()).enq()))
+                repeat!(count, bind().and_then(|()| kernel.cmd().enew(&mut Event::empty()).enq()))
             }
-            "name" => repeat(count, || device.name().map(|name| _ = black_box(name))),
-            "number" => repeat(count, || {
+            "name" => repeat!(count, device.name().map(|name| _ = black_box(name))),
+            "number" => repeat!(count, {
                 device.info(DeviceInfo::GlobalMemSize).map(|size| _ = black_box(size))
             }),
-            "buffer" => repeat(count, || buffer().map(drop)),
-            "map" => repeat(count, || c.map().read().enq()?.unmap().enq()),
+            "buffer" => repeat!(count, buffer().map(drop)),
+            "map" => repeat!(count, c.map().read().enq()?.unmap().enq()),
             _ => unreachable!(),
         }
     }

@@ -37,18 +37,18 @@ fn main() -> opencl3::Result<()> {
                 .map(drop)
         };
         match operation.as_str() {
-            "loop" => repeat(count, || {
+            "loop" => repeat!(count, {
                 launch()?;
                 queue.enqueue_read_buffer(&c, CL_BLOCKING, 0, &mut data, &[]).map(drop)
             }),
-            "event" => repeat(count, launch),
-            "name" => repeat(count, || device.name().map(|name| _ = black_box(name))),
-            "number" => repeat(count, || device.global_mem_size().map(|size| _ = black_box(size))),
-            "buffer" => repeat(count, || {
-                Buffer::<f32>::create(&context, CL_MEM_COPY_HOST_PTR, N, data.as_mut_ptr().cast())?;
-                Ok(())
-            }),
-            "map" => repeat(count, || {
+            "event" => repeat!(count, launch()),
+            "name" => repeat!(count, device.name().map(|name| _ = black_box(name))),
+            "number" => repeat!(count, device.global_mem_size().map(|size| _ = black_box(size))),
+            "buffer" => repeat!(
+                count,
+                Buffer::<f32>::create(&context, CL_MEM_COPY_HOST_PTR, N, data.as_mut_ptr().cast())
+            ),
+            "map" => repeat!(count, {
                 let mut address = ptr::null_mut();
                 queue.enqueue_map_buffer(
                     &c,

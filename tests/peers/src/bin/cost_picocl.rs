@@ -16,25 +16,19 @@ fn main() -> picocl::Result<()> {
 
     let (operation, count) = peers::arguments();
     match operation.as_str() {
-        "loop" => repeat(count, || {
+        "loop" => repeat!(count, {
             kernel.run(&queue, N, (&a, &b, &c))?;
             c.read(&queue, 0, &mut data)
         }),
-        "event" => repeat(count, || {
-            kernel.run(queue.tracked(), N, (&a, &b, &c))?;
-            Ok(())
-        }),
+        "event" => repeat!(count, kernel.run(queue.tracked(), N, (&a, &b, &c))),
         "name" => {
-            repeat(count, || device.text(Device::NAME, &mut name).map(|name| _ = black_box(name)))
+            repeat!(count, device.text(Device::NAME, &mut name).map(|name| _ = black_box(name)))
         }
         "number" => {
-            repeat(count, || device.get(Device::GLOBAL_MEM_SIZE).map(|size| _ = black_box(size)))
+            repeat!(count, device.get(Device::GLOBAL_MEM_SIZE).map(|size| _ = black_box(size)))
         }
-        "buffer" => repeat(count, || {
-            queue.buffer_from(&data)?;
-            Ok(())
-        }),
-        "map" => repeat(count, || c.map_mut(&queue, 0..N)?.unmap()),
+        "buffer" => repeat!(count, queue.buffer_from(&data)),
+        "map" => repeat!(count, c.map_mut(&queue, 0..N)?.unmap()),
         _ => unreachable!(),
     }
 }

@@ -1,7 +1,7 @@
 //! Kernels with many parameters, and drivers that tell little about them.
 
-use picocl::{Call, Cl, Error, In, Out, Plain, Result, Shape, Status};
-use picocl_tests::{Fake, json, real};
+use picocl::{Buffer, Call, Cl, Error, In, Kernel, Out, Plain, Queue, Result, Shape, Status};
+use picocl_tests::{Fake, Value, json, real};
 
 #[rustfmt::skip]
 type Wide<T> = (
@@ -93,4 +93,71 @@ fn a_frame_that_changes_one_argument_sets_one() -> Result<()> {
     let _kernel = bound.unbind();
     assert_eq!(fake.live_objects(), before);
     Ok(())
+}
+
+/// Runs `test` with a launcher of a kernel that takes two buffers, which gives the number of
+/// arguments that the launch set.
+fn with_launcher(
+    script: Value,
+    test: impl for<'cl> FnOnce(&Queue<'cl>, &mut Launcher<'_, 'cl>) -> Result<()>,
+) -> Result<()> {
+    let fake = Fake::new(script);
+    let cl = fake.cl();
+    let context = cl.gpu_or_cpu()?.context()?;
+    let (queue, kernel) = (context.queue()?, context.build("", c"")?.kernel(c"k")?);
+    test(&queue, &mut Launcher { fake: &fake, queue: &queue, kernel })
+}
+
+struct Launcher<'a, 'cl> {
+    fake: &'a Fake,
+    queue: &'a Queue<'cl>,
+    kernel: Kernel<'cl, (In<u8>, Out<u8>)>,
+}
+
+impl<'cl> Launcher<'_, 'cl> {
+    fn arguments_set(&mut self, from: &Buffer<'cl, u8>, to: &Buffer<'cl, u8>) -> Result<usize> {
+        let before = self.fake.calls(Call::clSetKernelArg);
+        // SAFETY: the kernel must stay in bounds, and the fake driver runs nothing for this one.
+        unsafe { self.kernel.launch(self.queue, 1, (from, to)) }?;
+        Ok(self.fake.calls(Call::clSetKernelArg) - before)
+    }
+}
+
+#[test]
+fn a_launch_sets_only_the_buffers_that_changed() -> Result<()> {
+    with_launcher(json!({}), |queue, launcher| {
+        let (a, b) = (queue.buffer(1)?, queue.buffer(1)?);
+        assert_eq!(launcher.arguments_set(&a, &b)?, 2);
+        assert_eq!(launcher.arguments_set(&a, &b)?, 0);
+        assert_eq!(launcher.arguments_set(&b, &a)?, 2);
+        // SAFETY: the handle must be a live buffer of the context, and nothing maps it.
+        let same_handle = unsafe { Buffer::from_raw(queue, a.raw()) }?;
+        // A driver may give a released buffer's handle to a new one, which looks just like this.
+        assert_eq!(launcher.arguments_set(&b, &same_handle)?, 1);
+        Ok(())
+    })
+}
+
+#[test]
+fn a_kernel_whose_handle_was_lent_sets_every_argument() -> Result<()> {
+    with_launcher(json!({}), |queue, launcher| {
+        let (a, b) = (queue.buffer(1)?, queue.buffer(1)?);
+        launcher.arguments_set(&a, &b)?;
+        launcher.kernel.raw();
+        assert_eq!(launcher.arguments_set(&a, &b)?, 2);
+        assert_eq!(launcher.arguments_set(&a, &b)?, 2);
+        Ok(())
+    })
+}
+
+#[test]
+fn an_argument_is_set_again_after_the_driver_refused_another() -> Result<()> {
+    let fault = json!({ "at": "clSetKernelArg", "nth": 3, "do": { "fail": -5 } });
+    with_launcher(json!({ "faults": [fault] }), |queue, launcher| {
+        let (a, b) = (queue.buffer(1)?, queue.buffer(1)?);
+        assert_eq!(launcher.arguments_set(&a, &b)?, 2);
+        assert!(launcher.arguments_set(&b, &b).is_err());
+        assert_eq!(launcher.arguments_set(&a, &b)?, 1);
+        Ok(())
+    })
 }
