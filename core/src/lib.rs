@@ -72,6 +72,7 @@ mod memory;
 pub mod misuses;
 mod object;
 mod parameter_info;
+mod parking;
 mod pinned;
 mod plain;
 mod platform;

@@ -181,23 +181,30 @@ impl<'cl> Queue<'cl> {
     /// Flushes the queue of an event that this one is to wait for. Otherwise the wait may be
     /// endless, and so may dropping this queue.
     pub(crate) fn start(&self, event: &Event<'_>) -> Result<()> {
-        if event.queue == self.object.handle() { Ok(()) } else { flush_for(event) }
+        if event.queue == self.object.handle() { Ok(()) } else { flush_for(event).map(drop) }
     }
 }
 
+/// What [`flush_for`] saw of a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Progress {
+    Running,
+    /// It has ended, well or badly, or the driver does not say.
+    Ended,
+}
+
 /// Flushes the queue of an unfinished event, unless the event was made elsewhere.
-pub(crate) fn flush_for(event: &Event<'_>) -> Result<()> {
-    if event.queue == Handle::NULL {
-        return Ok(());
-    }
-    let flush = event.object.api.clFlush()?;
+pub(crate) fn flush_for(event: &Event<'_>) -> Result<Progress> {
     let _turn = borrowing(event.object.api).take();
-    if event.is_complete() == Ok(false) {
+    if event.is_complete() != Ok(false) {
+        return Ok(Progress::Ended);
+    }
+    if event.queue != Handle::NULL {
         // SAFETY: the queue must be live. It is released only after `drain`, which has yet to
         // see this command end and then to get the lock.
-        check(Call::clFlush, unsafe { flush(event.queue.0) })?;
+        check(Call::clFlush, unsafe { event.object.api.clFlush()?(event.queue.0) })?;
     }
-    Ok(())
+    Ok(Progress::Running)
 }
 
 /// The lock that is held while a queue is used through an unfinished event, with no reference.

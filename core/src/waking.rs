@@ -1,67 +1,17 @@
 //! Telling an event loop that a command has ended.
-//!
-//! A driver's callback cannot be taken back, so it is never given the address of a future. It gets
-//! a ticket for a place in a static table, and a ticket that is out of date does nothing.
 
 #![allow(unsafe_code)]
 
 use crate::error::{Result, check};
-use crate::lock::Lock;
+use crate::parking::Ticket;
+use crate::queue::Progress;
 use crate::{Completed, Event, Transfer, queue, serial};
 use core::task::{Context, Poll, Waker, ready};
-use core::{cell::UnsafeCell, pin::Pin, ptr};
+use core::{pin::Pin, ptr};
 use picocl_ffi::{CL_COMPLETE, Call, EventNotify, c_void, cl_event};
 
-/// How many futures can sleep at once. Any more ask to be polled again, until there is room.
-const PLACES: usize = 64;
-
-/// Each place has its latest ticket, whose remainder is the place's index, and a waker if in use.
-type Places = [(usize, Option<Waker>); PLACES];
-
-struct Table(UnsafeCell<Places>);
-
-// SAFETY: threads must not race on it, and `with_places` lets in one at a time.
-unsafe impl Sync for Table {}
-
-/// A waker is someone else's code, so `work` must not clone, wake or drop one.
-fn with_places<T>(work: impl FnOnce(&mut Places) -> T) -> T {
-    static LOCK: Lock = Lock::new();
-    static TABLE: Table = Table(UnsafeCell::new([const { (0, None) }; PLACES]));
-    let _turn = LOCK.take();
-    // SAFETY: the reference must be the only one, which the lock ensures.
-    work(unsafe { &mut *TABLE.0.get() })
-}
-
-/// Moves the waker to a free place, if there is one, and gives its ticket.
-fn park(waker: &mut Option<Waker>) -> Option<usize> {
-    with_places(|places| {
-        let (index, (ticket, place)) =
-            places.iter_mut().enumerate().find(|(_, (_, place))| place.is_none())?;
-        *ticket = (*ticket / PLACES).wrapping_add(1).wrapping_mul(PLACES) + index;
-        *place = waker.take();
-        Some(*ticket)
-    })
-}
-
-/// Swaps `waker` with the ticket's, unless that is gone. Swapping in `None` frees the place.
-fn swap(ticket: usize, waker: &mut Option<Waker>) -> bool {
-    with_places(|places| match places.get_mut(ticket % PLACES) {
-        Some((latest, place @ Some(_))) if *latest == ticket => {
-            core::mem::swap(place, waker);
-            true
-        }
-        _ => false,
-    })
-}
-
-fn unpark(ticket: usize) -> Option<Waker> {
-    let mut waker = None;
-    swap(ticket, &mut waker);
-    waker
-}
-
 extern "system" fn wake(_: cl_event, _: i32, ticket: *mut c_void) {
-    if let Some(waker) = unpark(ticket.addr()) {
+    if let Some(waker) = Ticket::from_number(ticket.addr()).unpark() {
         waker.wake();
     }
 }
@@ -110,46 +60,46 @@ impl Event<'_> {
 /// One future's claim on a callback.
 #[derive(Debug, Default)]
 struct Watch {
-    ticket: Option<usize>,
-    is_flushed: bool,
+    ticket: Option<Ticket>,
 }
 
 impl Watch {
     /// Ready when it is time to wait for the event, which gives the result.
     fn poll(&mut self, event: &Event<'_>, waker: &Waker) -> Poll<()> {
-        if let Some(ticket) = self.ticket {
+        let is_running = match self.ticket {
             // A driver may call back just before the event shows its end.
-            if !swap(ticket, &mut Some(waker.clone())) {
+            Some(ticket) if !ticket.replace(waker) => {
                 self.ticket = None;
                 return Poll::Ready(());
             }
-        } else {
-            // Without a flush the command may never start. Waiting flushes too, or says why not.
-            if !self.is_flushed && queue::flush_for(event).is_err() {
-                return Poll::Ready(());
+            Some(_) => event.is_complete() == Ok(false),
+            None => {
+                self.ticket = Self::subscribe(event, waker);
+                // Without a flush the command may never start. This comes last, so that an end
+                // just before the callback was set is not missed. If it fails, waiting says why.
+                queue::flush_for(event) == Ok(Progress::Running)
             }
-            self.is_flushed = true;
-            self.ticket = Self::subscribe(event, waker);
-        }
-        // This comes last, so that an end just before the callback was set is not missed.
-        if event.is_complete() != Ok(false) {
-            self.ticket.take().and_then(unpark);
+        };
+        if !is_running {
+            self.ticket.take().and_then(Ticket::unpark);
             return Poll::Ready(());
         }
         if self.ticket.is_none() {
+            // With no callback, or no room in the table, the only way is to ask again.
             waker.wake_by_ref();
         }
         Poll::Pending
     }
 
-    fn subscribe(event: &Event<'_>, waker: &Waker) -> Option<usize> {
+    fn subscribe(event: &Event<'_>, waker: &Waker) -> Option<Ticket> {
         if !event.can_call_back() {
             return None;
         }
-        let ticket = park(&mut Some(waker.clone()))?;
+        let ticket = Ticket::park(waker)?;
+        let number = ptr::without_provenance_mut(ticket.number());
         // SAFETY: the callback must be sound at any time, and `wake` is, with any number.
-        if unsafe { event.on_end(Some(wake), ptr::without_provenance_mut(ticket)) }.is_err() {
-            unpark(ticket);
+        if unsafe { event.on_end(Some(wake), number) }.is_err() {
+            ticket.unpark();
             return None;
         }
         Some(ticket)
@@ -158,7 +108,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        self.ticket.and_then(unpark);
+        self.ticket.and_then(Ticket::unpark);
     }
 }
 
