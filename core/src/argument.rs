@@ -24,6 +24,12 @@ pub struct Out<T>(PhantomData<T>);
 #[derive(Debug)]
 pub struct Local<T>(PhantomData<T>);
 
+/// A scalar or vector parameter that no size depends on, such as a gain. It takes a `T`. The rule
+/// of a [declared](crate::Kernel::declare) kernel is not given it, so [setting](crate::Bound::set)
+/// it is only the driver's call.
+#[derive(Debug)]
+pub struct Setting<T>(PhantomData<T>);
+
 /// An `image2d_t` parameter. It takes a `&Image<P>`.
 #[derive(Debug)]
 pub struct Image2d<P>(PhantomData<P>);
@@ -108,6 +114,18 @@ impl<T: Plain> Parameter for T {
     #[inline(always)]
     fn bind(&value: &T, binder: Binder, index: u32) -> Result<()> {
         binder.bind(index, size_of::<T>(), &value)
+    }
+}
+
+impl<T: Plain> Sealed for Setting<T> {}
+impl<T: Plain> Parameter for Setting<T> {
+    type Argument<'a> = T;
+
+    const EXPECTED: Expected = T::EXPECTED;
+
+    #[inline(always)]
+    fn bind(value: &T, binder: Binder, index: u32) -> Result<()> {
+        T::bind(value, binder, index)
     }
 }
 

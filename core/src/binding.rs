@@ -6,7 +6,7 @@ use crate::object::{MemoryKind, Object};
 use crate::signature::for_each_tuple;
 use crate::users::Users;
 use crate::{Buffer, Declarable, Image, Image2d, In, Local, Out, Plain, Queue, Result, View};
-use crate::{Image1dBuffer, Image3d, Sampler};
+use crate::{Image1dBuffer, Image3d, Sampler, Setting};
 use core::any::Any;
 
 /// References that keep a bound argument alive.
@@ -62,6 +62,14 @@ pub trait Binding: Measured {
 }
 
 impl<T: Plain> Binding for T {
+    type Given<'a, 'cl: 'a> = T;
+
+    fn argument<'a, 'cl: 'a>(value: &T) -> T {
+        *value
+    }
+}
+
+impl<T: Plain> Binding for Setting<T> {
     type Given<'a, 'cl: 'a> = T;
 
     fn argument<'a, 'cl: 'a>(value: &T) -> T {

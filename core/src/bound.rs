@@ -15,8 +15,8 @@ use core::fmt;
 /// another queue, and holds a reference of its own until that argument is replaced.
 ///
 /// ```no_run
-/// use picocl::{Bound, Declared, In, Out, Queue};
-/// type Gain = (In<u8>, Out<u8>, f32);
+/// use picocl::{Bound, Declared, In, Out, Queue, Setting};
+/// type Gain = (In<u8>, Out<u8>, Setting<f32>);
 /// # fn demo(gain: Declared<'static, Gain, 1>, queue: &Queue<'static>) -> picocl::Result<()> {
 /// let (input, output) = (queue.buffer(4096)?.into_view(), queue.buffer(4096)?.into_view());
 /// let mut gain: Bound<Gain, 1> = gain.bind(queue, [4096], (&input, &output, 1.0))?;
@@ -90,12 +90,17 @@ impl<'cl, P: Bindable, const D: usize> Bound<'cl, P, D> {
         self.check_queue(queue)?;
         let argument = Nth::<P, I>::argument(&binding);
         Nth::<P, I>::check(&argument, queue, 0)?;
-        let mut measures = self.measures;
-        let place = P::measure_at(&mut measures, I).and_then(|place| place.downcast_mut());
-        *place.ok_or(Error::OutOfRange)? = Nth::<P, I>::measure(&argument);
-        let grid = self.declared.check(self.size, &measures)?;
-        if Nth::<P, I>::IS_LOCAL {
-            P::check_local(&measures, self.declared.kernel.local_room)?;
+        // An argument with nothing to measure cannot change what the rule says.
+        let mut checked = None;
+        if size_of::<<Nth<P, I> as Measured>::Measure>() != 0 {
+            let mut measures = self.measures;
+            let place = P::measure_at(&mut measures, I).and_then(|place| place.downcast_mut());
+            *place.ok_or(Error::OutOfRange)? = Nth::<P, I>::measure(&argument);
+            let grid = self.declared.check(self.size, &measures)?;
+            if Nth::<P, I>::IS_LOCAL {
+                P::check_local(&measures, self.declared.kernel.local_room)?;
+            }
+            checked = Some((measures, grid));
         }
         let hold = Nth::<P, I>::hold(&binding, queue)?;
         if let Err(error) = Nth::<P, I>::bind(&argument, self.declared.kernel.binder(), I as u32) {
@@ -107,7 +112,9 @@ impl<'cl, P: Bindable, const D: usize> Bound<'cl, P, D> {
         {
             *place = hold;
         }
-        (self.measures, self.grid) = (measures, grid);
+        if let Some(checked) = checked {
+            (self.measures, self.grid) = checked;
+        }
         Ok(())
     }
 

@@ -5,7 +5,7 @@
 use crate::shape::Grid;
 use crate::signature::for_each_tuple;
 use crate::{Buffer, Count, Image, Image2d, In, Kernel, Local, Out, Parameter, Plain};
-use crate::{Image1dBuffer, Image3d, LaunchError, Sampler, Shape, Signature, Submit};
+use crate::{Image1dBuffer, Image3d, LaunchError, Sampler, Setting, Shape, Signature, Submit};
 
 type Result<T> = core::result::Result<T, LaunchError>;
 
@@ -22,7 +22,7 @@ type Rule<P, const D: usize> =
 impl<'cl, P: Declarable> Kernel<'cl, P> {
     /// Declares the kernel's range and what it needs of each argument, after which launching it is
     /// safe. The `rule` is given the size of a launch, in one to three dimensions, and a tuple that
-    /// has each scalar argument in its place and `()` for the others.
+    /// has each scalar argument in its place and `()` for the others, a [`Setting`] among them.
     ///
     /// ```no_run
     /// use picocl::{Declared, In, Out, Shape};
@@ -144,19 +144,26 @@ sized!(Image2d needs [Count; 2], |image: &Image<'_, T>| image.size(); 2);
 sized!(Image1dBuffer needs Count, |image: &Image<'_, T, 1>| image.size(); 1);
 sized!(Image3d needs [Count; 3], |image: &Image<'_, T, 3>| image.size(); 3);
 
-impl Measured for Sampler<'_> {
-    type Measure = ();
-    type Scalar = ();
-    type Need = ();
+/// Implements [`Measured`] for a parameter that the rule has no say in.
+macro_rules! unmeasured {
+    ($parameter:ty $(where $element:ident)?) => {
+        impl$(<$element: Plain>)? Measured for $parameter {
+            type Measure = ();
+            type Scalar = ();
+            type Need = ();
 
-    fn measure(_: &Self::Argument<'_>) {}
+            fn measure(_: &Self::Argument<'_>) {}
 
-    fn scalar((): &()) {}
+            fn scalar((): &()) {}
 
-    fn compare((): &(), (): &(), _: usize) -> Result<()> {
-        Ok(())
-    }
+            fn compare((): &(), (): &(), _: usize) -> Result<()> {
+                Ok(())
+            }
+        }
+    };
 }
+unmeasured!(Sampler<'_>);
+unmeasured!(Setting<T> where T);
 
 /// Lets a rule give one direction's need without brackets.
 trait Need<const D: usize> {

@@ -97,7 +97,7 @@ mod users;
 mod view;
 mod waking;
 
-pub use argument::{Image2d, In, Local, Out, Parameter};
+pub use argument::{Image2d, In, Local, Out, Parameter, Setting};
 pub use binary::BinaryError;
 pub use binding::Bindable;
 pub use bound::Bound;
