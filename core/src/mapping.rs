@@ -127,12 +127,8 @@ impl<T> Mapping<'_, T> {
     /// # Safety
     /// The mapping must not be used afterwards.
     unsafe fn end(&mut self) -> Result<()> {
-        let unmap = self.api.clEnqueueUnmapMemObject()?;
-        let address = self.elements.as_ptr().cast();
         // SAFETY: the address must be a current mapping of a live buffer, as `map_with` required.
-        let status =
-            unsafe { unmap(self.queue.0, self.memory.0, address, 0, ptr::null(), ptr::null_mut()) };
-        check(Call::clEnqueueUnmapMemObject, status)?;
+        unsafe { unmap(self.api, self.queue, self.memory, self.elements.as_ptr().cast()) }?;
         match &mut self.untied {
             // SAFETY: the queue must be live, as `map_with` required.
             Some(untied) => unsafe { untied.restore(self.api, self.queue) },
@@ -141,13 +137,19 @@ impl<T> Mapping<'_, T> {
     }
 }
 
+/// # Safety
+/// `address` must be a current mapping of `memory`, and `queue` a live queue of its context.
+pub(crate) unsafe fn unmap(api: &Api, queue: Handle, memory: Handle, address: *mut c_void) -> Result<()> {
+    let unmap = api.clEnqueueUnmapMemObject()?;
+    // SAFETY: the two contracts are the same.
+    let status = unsafe { unmap(queue.0, memory.0, address, 0, ptr::null(), ptr::null_mut()) };
+    check(Call::clEnqueueUnmapMemObject, status)
+}
+
 impl<T> MappingMut<'_, T> {
-    /// Leaves the unmapping to another queue.
-    ///
-    /// # Safety
-    /// `queue` must be of the same context, and outlive the mapping.
-    pub(crate) unsafe fn end_on(&mut self, queue: Handle) {
-        self.0.queue = queue;
+    /// Leaves the unmapping to the caller.
+    pub(crate) fn leak(self) -> NonNull<[T]> {
+        ManuallyDrop::new(self).0.elements
     }
 
     /// Ends the mapping and reports a failure, which dropping it can only log.

@@ -4,7 +4,7 @@
 
 use crate::error::{Error, Result, ensure};
 use crate::info::answered_by;
-use crate::object::{Handle, MemoryKind, Object};
+use crate::object::{EventKind, Handle, MemoryKind, Object};
 use crate::stamp::Stamp;
 use crate::users::Users;
 use crate::{Event, Queue};
@@ -89,20 +89,6 @@ fn has_succeeded(zeroing: &Zeroing<'_>, waits: bool) -> Result<bool> {
     if waits { zeroing.clone().event.wait().map(|_| true) } else { Ok(false) }
 }
 
-/// The zeroing that a command's result depends on, if that had not ended at the time.
-#[derive(Debug)]
-pub(crate) struct Unproven<'cl>(Option<Zeroing<'cl>>);
-
-impl Unproven<'_> {
-    /// Waits for the zeroing, and gives its failure.
-    pub(crate) fn prove(&self) -> Result<()> {
-        match &self.0 {
-            Some(zeroing) => (zeroing.has_succeeded)(zeroing, true).map(drop),
-            None => Ok(()),
-        }
-    }
-}
-
 answered_by!(Memory<'_>, clGetMemObjectInfo, |this| this.object.api, this.object.raw());
 
 impl<'cl> Memory<'cl> {
@@ -138,7 +124,7 @@ impl<'cl> Memory<'cl> {
             parent: None,
             stamp: Stamp::new(),
             tie: AtomicUsize::new(self.tie.load(Relaxed)),
-            zeroing: self.unproven().0,
+            zeroing: self.unproven().cloned(),
             root_users: Handle(core::ptr::from_ref(self.root_users()).cast_mut().cast()),
             ..*self
         }
@@ -196,10 +182,18 @@ impl<'cl> Memory<'cl> {
         self.check_for(queue, true)
     }
 
-    /// What must be proven before the host sees the result of a non-blocking read.
-    pub(crate) fn unproven(&self) -> Unproven<'cl> {
-        let is_unproven = self.tie.load(Relaxed) & UNPROVEN != 0;
-        Unproven(if is_unproven { self.zeroing.clone() } else { None })
+    /// A new reference to the event that must succeed before the host sees the result of a
+    /// non-blocking read, if there is one.
+    #[inline]
+    pub(crate) fn retain_zeroing(&self) -> Result<Option<Object<'cl, EventKind>>> {
+        let Some(Zeroing { event, .. }) = self.unproven() else { return Ok(None) };
+        // SAFETY: the event must be live, and we own a reference.
+        unsafe { Object::retain(event.object.api, event.raw()) }.map(Some)
+    }
+
+    #[inline]
+    fn unproven(&self) -> Option<&Zeroing<'cl>> {
+        if self.tie.load(Relaxed) & UNPROVEN != 0 { self.zeroing.as_ref() } else { None }
     }
 
     #[inline(always)]

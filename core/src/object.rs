@@ -53,8 +53,6 @@ kinds! {
 pub(crate) struct Object<'cl, K: Kind> {
     pub(crate) api: &'cl Api,
     handle: Handle,
-    /// Looked up first, so that nothing is created that cannot be released.
-    release: Counter,
     /// Set once a clone relies on this reference, which must then never be given up.
     is_kept: AtomicBool,
     kind: PhantomData<K>,
@@ -71,14 +69,27 @@ impl<'cl, K: Kind> Object<'cl, K> {
         call: Call,
         create: impl FnOnce(*mut i32) -> *mut c_void,
     ) -> Result<Self> {
-        // SAFETY: the call must be a `Kind`'s, and is.
-        let release = unsafe { counter(api, K::RELEASE) }?;
+        // Nothing is created that cannot be released.
+        ensure(api.has(K::RELEASE), Error::Missing(K::RELEASE))?;
         let mut status = 0;
         let raw = create(&raw mut status);
         check(call, status)?;
         ensure(!raw.is_null(), Error::BadAnswer(call))?;
-        let is_kept = AtomicBool::new(false);
-        Ok(Self { api, handle: Handle(raw), release, is_kept, kind: PhantomData })
+        // SAFETY: it must be a reference of our own, which the caller ensures.
+        Ok(unsafe { Self::adopt(api, Handle(raw)) })
+    }
+
+    /// # Safety
+    /// `handle` must be a reference to a `K` of `api` that the caller gives up.
+    #[inline]
+    pub(crate) unsafe fn adopt(api: &'cl Api, handle: Handle) -> Self {
+        Self { api, handle, is_kept: AtomicBool::new(false), kind: PhantomData }
+    }
+
+    /// Leaves the reference to the caller, who may [adopt](Object::adopt) it again unless this
+    /// object is or has a clone.
+    pub(crate) fn into_handle(self) -> Handle {
+        ManuallyDrop::new(self).handle
     }
 
     /// Takes a reference of our own.
@@ -125,8 +136,9 @@ impl<'cl, K: Kind> Object<'cl, K> {
         if *self.is_kept.get_mut() {
             return Ok(());
         }
-        // SAFETY: we must own a reference and not use it again, which the caller ensures.
-        check(K::RELEASE, unsafe { (self.release)(self.raw()) })
+        // SAFETY: the call must be a `Kind`'s, and is. We must own a reference and not use it
+        // again, which the caller ensures.
+        check(K::RELEASE, unsafe { counter(self.api, K::RELEASE)?(self.raw()) })
     }
 }
 

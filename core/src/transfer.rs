@@ -2,7 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use crate::memory::{Memory, Unproven};
+use crate::memory::Memory;
+use crate::object::{Handle, Object};
 use crate::queue::Functions;
 use crate::submit::{Sealed, with_event};
 use crate::{Buffer, Error, Event, Plain, Result, Submit};
@@ -52,7 +53,8 @@ unsafe impl<T> Frame<T> for Box<[T]> {}
 pub struct Transfer<'cl, F> {
     event: ManuallyDrop<Event<'cl>>,
     frame: ManuallyDrop<F>,
-    zeroing: ManuallyDrop<Unproven<'cl>>,
+    /// A reference of our own to the event of the memory's zeroing, or null once that had succeeded.
+    zeroing: Handle,
 }
 
 /// A transfer that did not start. `?` drops the frame and gives the [`Error`]: as it is, in a
@@ -121,11 +123,15 @@ impl<'cl, F> Transfer<'cl, F> {
     where
         F: Frame<T>,
     {
+        let zeroing = match memory.retain_zeroing() {
+            Ok(zeroing) => zeroing,
+            Err(error) => return Err(Rejected { error, frame: Some(frame) }),
+        };
         match enqueue(&mut frame) {
             Ok(event) => Ok(Transfer {
                 event: ManuallyDrop::new(event),
                 frame: ManuallyDrop::new(frame),
-                zeroing: ManuallyDrop::new(memory.unproven()),
+                zeroing: zeroing.map_or(Handle::NULL, Object::into_handle),
             }),
             // Accepted, with no event to wait for.
             Err(error @ Error::BadAnswer(_)) => {
@@ -153,9 +159,14 @@ impl<'cl, F> Transfer<'cl, F> {
     unsafe fn finish(&mut self) -> Result<F> {
         // SAFETY: each field must be taken at most once, which the caller ensures.
         unsafe {
-            let zeroing = ManuallyDrop::take(&mut self.zeroing);
-            ManuallyDrop::take(&mut self.event).wait()?;
-            zeroing.prove()?;
+            let event = ManuallyDrop::take(&mut self.event);
+            if self.zeroing == Handle::NULL {
+                event.wait()?;
+            } else {
+                let zeroing = Event { object: Object::adopt(event.object.api, self.zeroing), ..event };
+                event.wait()?;
+                zeroing.wait()?;
+            }
             Ok(ManuallyDrop::take(&mut self.frame))
         }
     }

@@ -6,13 +6,13 @@
 #![allow(unsafe_code)]
 
 use crate::error::{Error, Result, ensure};
-use crate::object::{Object, QueueKind, log_leak};
+use crate::object::{Handle, Object, QueueKind, log_leak};
 use crate::{Queue, queue};
 use core::mem::forget;
 use core::ptr::null_mut;
 use core::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed};
 use core::sync::atomic::{AtomicBool, AtomicPtr};
-use picocl_ffi::{Api, Call, c_void};
+use picocl_ffi::{Api, c_void};
 
 /// References to queues, filled from the front.
 #[derive(Debug)]
@@ -96,14 +96,16 @@ impl<'cl> Users<'cl> {
     /// # Safety
     /// `raw` must be null, or a reference to a queue of this table that the caller gives up.
     unsafe fn release(&self, raw: *mut c_void) {
-        // SAFETY: the result must be null or a reference of our own, which the caller ensures.
-        let owned =
-            unsafe { Object::<QueueKind>::create(self.api, Call::clRetainCommandQueue, |_| raw) };
-        match owned {
-            Ok(queue) if self.waits_on_drop.load(Relaxed) => drop(queue),
+        if raw.is_null() {
+            return;
+        }
+        // SAFETY: it must be a reference of our own, which the caller ensures.
+        let queue = unsafe { Object::<QueueKind>::adopt(self.api, Handle(raw)) };
+        if self.waits_on_drop.load(Relaxed) {
+            drop(queue);
+        } else {
             // Commands come only through a `Queue`, and dropping that waits for them.
-            Ok(queue) => queue.release().unwrap_or_else(log_leak),
-            Err(_) => {}
+            queue.release().unwrap_or_else(log_leak);
         }
     }
 }

@@ -2,13 +2,13 @@
 #![allow(unsafe_code)]
 
 use crate::layout::{BINS, SHRINK};
-use picocl::{Count, Declared, Image2d, In, Local, Out, Program, Result, Sampler, Shape};
+use picocl::{Count, Declared, Image2d, In, Local, Out, Program, Result, Sampler, Setting, Shape};
 
 pub const SOURCE: &str = include_str!("kernels.cl");
 
 pub type Rgba = [u8; 4];
 
-pub type Nv12ToRgb = (In<u8>, Out<Rgba>, u32, u32, u16);
+pub type Nv12ToRgb = (In<u8>, Out<Rgba>, u32, u32, Setting<u16>);
 pub type Resize = (In<Rgba>, Image2d<Rgba>, u32, u32);
 pub type Sobel = (Image2d<Rgba>, Sampler<'static>, Out<u8>, u32, u32);
 pub type Histogram = (In<u8>, Out<u32>, u32);
