@@ -87,14 +87,14 @@ pub trait Parameter: Sealed {
 
     /// What is left of `room` bytes of local memory after this argument.
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     fn reserve(_argument: &Self::Argument<'_>, room: usize) -> Result<usize> {
         Ok(room)
     }
 
     /// Refuses an argument that `queue` may not use, or a buffer shorter than `least_len`.
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     fn check(_argument: &Self::Argument<'_>, _queue: &Queue<'_>, _least_len: usize) -> Result<()> {
         Ok(())
     }
@@ -156,12 +156,12 @@ impl<P: Plain> Sealed for Image2d<P> {}
 impl<P: Plain> Parameter for Image2d<P> {
     type Argument<'a> = &'a Image<'a, P>;
 
-    #[inline(always)]
+    #[inline]
     fn check(image: &&Image<'_, P>, queue: &Queue<'_>, _: usize) -> Result<()> {
         image.memory.check(queue)
     }
 
-    #[inline(always)]
+    #[inline]
     fn bind(image: &&Image<'_, P>, binder: Binder, index: u32) -> Result<()> {
         binder.memory(index, &image.memory)
     }
@@ -174,13 +174,13 @@ impl<T: Plain> Parameter for Local<T> {
     const EXPECTED: Expected = Expected::Local(T::NUMBER, size_of::<T>());
     const IS_LOCAL: bool = true;
 
-    #[inline(always)]
+    #[inline]
     fn reserve(len: &usize, room: usize) -> Result<usize> {
         let size = len.checked_mul(size_of::<T>());
         size.and_then(|size| room.checked_sub(size)).ok_or(Error::LocalMemory)
     }
 
-    #[inline(always)]
+    #[inline]
     fn bind(len: &usize, binder: Binder, index: u32) -> Result<()> {
         let size = len.checked_mul(size_of::<T>()).ok_or(Error::LocalMemory)?;
         binder.bind(index, size, ptr::null::<T>())

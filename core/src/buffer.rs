@@ -233,7 +233,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     }
 
     /// How many elements it holds.
-    #[inline(always)]
+    #[inline]
     #[allow(clippy::len_without_is_empty, reason = "OpenCL has no empty buffers")]
     pub fn len(&self) -> usize {
         self.len
@@ -245,7 +245,7 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     }
 
     /// The driver's handle, on loan: it stays ours to release.
-    #[inline(always)]
+    #[inline]
     pub fn raw(&self) -> cl_mem {
         self.memory.object.raw()
     }

@@ -101,7 +101,7 @@ impl<'cl> Device<'cl> {
     }
 
     /// The driver's handle.
-    #[inline(always)]
+    #[inline]
     pub fn raw(self) -> cl_device_id {
         self.handle.0
     }
@@ -116,7 +116,7 @@ impl<'cl> Device<'cl> {
         self.text(Self::EXTENSIONS, storage).map(Extensions)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn api(self) -> &'cl Api {
         self.platform.api
     }

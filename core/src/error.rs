@@ -105,7 +105,7 @@ pub(crate) fn check(call: Call, status: i32) -> Result<()> {
 }
 
 /// What a driver that follows the specification would answer.
-#[inline(always)]
+#[inline]
 pub(crate) fn refusal(call: Call, status: Status) -> Error {
     Error::Failed { call, status }
 }
@@ -126,7 +126,7 @@ fn cold() {
 }
 
 impl From<Missing> for Error {
-    #[inline(always)]
+    #[inline]
     fn from(Missing(call): Missing) -> Self {
         Self::Missing(call)
     }

@@ -81,7 +81,7 @@ impl<'cl> Event<'cl> {
     }
 
     /// The driver's handle, on loan: it stays ours to release.
-    #[inline(always)]
+    #[inline]
     pub fn raw(&self) -> cl_event {
         self.object.raw()
     }

@@ -61,7 +61,7 @@ macro_rules! answered_by {
         impl$(<$generic>)? $crate::info::Ask for $object {
             const CALL: picocl_ffi::Call = picocl_ffi::Call::$call;
 
-            #[inline(always)]
+            #[inline]
             unsafe fn ask(
                 &self,
                 key: u32,
@@ -85,7 +85,7 @@ pub(crate) use answered_by;
 pub trait Info: Ask {
     /// A number. A `T` narrower than the property gets the driver's `CL_INVALID_VALUE`, and a wider
     /// one is [`Error::BadAnswer`].
-    #[inline(always)]
+    #[inline]
     fn get<T: Plain>(&self, key: Key<Self, T>) -> Result<T> {
         let (mut value, mut size) = (T::ZERO, 0);
         // SAFETY: the driver may write all of `value`, and any bytes are a valid `T`.
@@ -102,7 +102,7 @@ pub trait Info: Ask {
     }
 
     /// A list, in the front of `storage`.
-    #[inline(always)]
+    #[inline]
     fn list<'s, T: Plain>(&self, key: Key<Self, [T]>, storage: &'s mut [T]) -> Result<&'s [T]> {
         const { assert!(size_of::<T>() != 0, "list elements need a size") };
         let (room, mut size) = (size_of_val(storage), 0);
@@ -124,7 +124,7 @@ pub trait Info: Ask {
 
     /// Text, in the front of `storage`, which needs room for the final NUL. Text that is not
     /// UTF-8 is [`Error::BadAnswer`]; read that through [`Key::bytes`].
-    #[inline(always)]
+    #[inline]
     fn text<'s>(&self, key: Key<Self, str>, storage: &'s mut [u8]) -> Result<&'s str> {
         as_text(self.list(key.bytes(), storage)?).ok_or(Error::BadAnswer(Self::CALL))
     }

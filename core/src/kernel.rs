@@ -149,7 +149,7 @@ impl<'cl, P: Signature> Kernel<'cl, P> {
         ensure(self.context == queue.context, Error::Foreign)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn binder(&mut self) -> Binder<'_> {
         Binder { set: self.set_argument, kernel: self.object.raw(), stamps: &self.stamps }
     }

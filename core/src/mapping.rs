@@ -139,7 +139,12 @@ impl<T> Mapping<'_, T> {
 
 /// # Safety
 /// `address` must be a current mapping of `memory`, and `queue` a live queue of its context.
-pub(crate) unsafe fn unmap(api: &Api, queue: Handle, memory: Handle, address: *mut c_void) -> Result<()> {
+pub(crate) unsafe fn unmap(
+    api: &Api,
+    queue: Handle,
+    memory: Handle,
+    address: *mut c_void,
+) -> Result<()> {
     let unmap = api.clEnqueueUnmapMemObject()?;
     // SAFETY: the two contracts are the same.
     let status = unsafe { unmap(queue.0, memory.0, address, 0, ptr::null(), ptr::null_mut()) };

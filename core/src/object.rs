@@ -63,7 +63,7 @@ impl<'cl, K: Kind> Object<'cl, K> {
     ///
     /// # Safety
     /// On success `create` must return null or a new reference to a `K` of `api`.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn create(
         api: &'cl Api,
         call: Call,
@@ -108,17 +108,17 @@ impl<'cl, K: Kind> Object<'cl, K> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn handle(&self) -> Handle {
         self.handle
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn handle_ref(&self) -> &Handle {
         &self.handle
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn raw(&self) -> *mut c_void {
         self.handle.0
     }
@@ -158,7 +158,7 @@ type Counter = unsafe extern "system" fn(*mut c_void) -> i32;
 
 /// # Safety
 /// `call` must be one of a `Kind`'s.
-#[inline(always)]
+#[inline]
 unsafe fn counter(api: &Api, call: Call) -> Result<Counter> {
     // SAFETY: the function must have this signature, as those of every `Kind` do.
     let function =

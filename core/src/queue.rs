@@ -160,7 +160,7 @@ impl<'cl> Queue<'cl> {
     }
 
     /// The driver's handle, on loan: it stays ours to release.
-    #[inline(always)]
+    #[inline]
     pub fn raw(&self) -> cl_command_queue {
         self.object.raw()
     }

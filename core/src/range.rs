@@ -14,7 +14,7 @@ pub struct Range<const D: usize> {
 
 impl<const D: usize> Range<D> {
     /// Sets the work-group size, which the driver otherwise picks.
-    #[inline(always)]
+    #[inline]
     pub const fn in_groups(self, group: [usize; D]) -> Self {
         Self { group: Some(group), ..self }
     }
@@ -33,7 +33,7 @@ fn has_zero(sizes: &[usize]) -> bool {
 }
 
 impl<const D: usize> From<[usize; D]> for Range<D> {
-    #[inline(always)]
+    #[inline]
     fn from(global: [usize; D]) -> Self {
         const { assert!(D >= 1 && D <= 3, "a range has one to three dimensions") };
         Self { global, group: None }
@@ -41,7 +41,7 @@ impl<const D: usize> From<[usize; D]> for Range<D> {
 }
 
 impl From<usize> for Range<1> {
-    #[inline(always)]
+    #[inline]
     fn from(items: usize) -> Self {
         [items].into()
     }

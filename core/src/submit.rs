@@ -21,7 +21,7 @@ pub trait Sealed<'cl> {
     fn queue(&self) -> &Queue<'cl>;
 
     /// The events to wait for.
-    #[inline(always)]
+    #[inline]
     fn wait_list(&self) -> &[Handle] {
         &[]
     }
@@ -64,7 +64,7 @@ pub struct After<'q, 'cl> {
 
 impl<'cl> Queue<'cl> {
     /// Submits a command so that it yields its event.
-    #[inline(always)]
+    #[inline]
     pub fn tracked(&self) -> Tracked<'_, 'cl> {
         Tracked(self)
     }
@@ -101,22 +101,17 @@ pub(crate) unsafe fn with_event<'cl>(
     let wait = if list.is_empty() { ptr::null() } else { list.as_ptr().cast() };
     // SAFETY: the status pointer is `create`'s own local, and the caller vouches for the event.
     let object = unsafe {
-        Object::create(
-            queue.object.api,
-            call,
-            #[inline(always)]
-            |status| {
-                let mut event = ptr::null_mut();
-                *status = enqueue(Events { count: list.len() as u32, wait, out: &raw mut event });
-                event
-            },
-        )
+        Object::create(queue.object.api, call, |status| {
+            let mut event = ptr::null_mut();
+            *status = enqueue(Events { count: list.len() as u32, wait, out: &raw mut event });
+            event
+        })
     }?;
     Ok(Event { object, context: queue.context, queue: queue.object.handle() })
 }
 
 impl<'cl> Sealed<'cl> for &Queue<'cl> {
-    #[inline(always)]
+    #[inline]
     fn queue(&self) -> &Queue<'cl> {
         self
     }
@@ -132,7 +127,7 @@ impl<'cl> Submit<'cl> for &Queue<'cl> {
 }
 
 impl<'cl> Sealed<'cl> for Tracked<'_, 'cl> {
-    #[inline(always)]
+    #[inline]
     fn queue(&self) -> &Queue<'cl> {
         self.0
     }

@@ -163,7 +163,8 @@ impl<'cl, F> Transfer<'cl, F> {
             if self.zeroing == Handle::NULL {
                 event.wait()?;
             } else {
-                let zeroing = Event { object: Object::adopt(event.object.api, self.zeroing), ..event };
+                let zeroing =
+                    Event { object: Object::adopt(event.object.api, self.zeroing), ..event };
                 event.wait()?;
                 zeroing.wait()?;
             }
