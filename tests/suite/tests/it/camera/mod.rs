@@ -1,7 +1,7 @@
 //! The camera example, which checks each of its stages against the CPU.
 
 use crate::embedding::{example, on_pocl};
-use picocl_tests::{Machine, Outcome, real};
+use picocl_tests::{Machine, Outcome, real, repository};
 use std::path::PathBuf;
 
 /// The least size, one whose sides are multiples of no group, and one that spans several tiles.
@@ -89,5 +89,21 @@ fn a_size_that_nv12_lacks_is_refused() {
         let outcome = Outcome::new(Machine::new().command(example("camera")).args(size));
         assert_eq!(outcome.status, 1);
         assert!(outcome.log.contains("each side is even"), "{}", outcome.log);
+    }
+}
+
+#[test]
+fn the_manuals_excerpts_are_the_examples_code() {
+    let read = |path: &str| std::fs::read_to_string(repository().join(path)).unwrap();
+    let unindented = |text: &str| text.trim().lines().map(str::trim).collect::<Vec<_>>().join("\n");
+    let files = ["kernels", "pipeline", "main"];
+    let code = files.map(|name| unindented(&read(&format!("core/examples/camera/{name}.rs"))));
+    let manual = read("docs/embedding.md");
+    let section = manual.split("\n## ").find(|text| text.starts_with("A camera pipeline")).unwrap();
+    let blocks: Vec<_> =
+        section.split("```").filter_map(|text| text.strip_prefix("rust")).collect();
+    assert!(!blocks.is_empty());
+    for excerpt in blocks.iter().flat_map(|block| block.split("// ...")).map(unindented) {
+        assert!(code.iter().any(|file| file.contains(&excerpt)), "not in the example:\n{excerpt}");
     }
 }
