@@ -3,12 +3,13 @@
 #![allow(unsafe_code)]
 
 use crate::error::{Result, check};
+use crate::info::answered_by;
 use crate::parking::Ticket;
 use crate::queue::Progress;
-use crate::{Completed, Event, Transfer, queue, serial};
+use crate::{Completed, Event, Info, Key, Transfer, queue, serial};
 use core::task::{Context, Poll, Waker, ready};
 use core::{pin::Pin, ptr};
-use picocl_ffi::{CL_COMPLETE, Call, EventNotify, c_void, cl_event};
+use picocl_ffi::*;
 
 extern "system" fn wake(_: cl_event, _: i32, ticket: *mut c_void) {
     if let Some(waker) = Ticket::from_number(ticket.addr()).unpark() {
@@ -21,7 +22,7 @@ impl Event<'_> {
     /// badly. That suits a loop that sleeps on a descriptor; [`Event::wait`] then gives the result.
     ///
     /// `signal` may run at once or on a driver's thread, and must not call OpenCL. On a platform
-    /// whose calls take turns, this waits for the command.
+    /// whose calls take turns, this waits for the command. NVIDIA's driver signals up to 20 ms late.
     pub fn notify<F: Fn() + Sync>(&self, signal: &'static F) -> Result<()> {
         unsafe extern "system" fn call<F: Fn()>(_: cl_event, _: i32, signal: *mut c_void) {
             // SAFETY: it must point to a live `F` that any thread may use, as `notify`'s does.
@@ -48,6 +49,18 @@ impl Event<'_> {
         !serial::is_locking(self.object.api) && self.object.api.has(Call::clSetEventCallback)
     }
 
+    /// NVIDIA's driver looks for ended commands only every 20 ms, which is longer than most frames.
+    /// Its own blocking wait spins.
+    fn calls_back_late(&self) -> bool {
+        const NVIDIA: u32 = 0x10de;
+        let mut storage = [0usize; 16];
+        let Ok(&[device, ..]) = ContextOf(self).list(Key::new(CL_CONTEXT_DEVICES), &mut storage)
+        else {
+            return false;
+        };
+        DeviceOf(self, device as cl_device_id).get(Key::new(CL_DEVICE_VENDOR_ID)) == Ok(NVIDIA)
+    }
+
     /// # Safety
     /// Calling `callback` with `data` must be sound on any thread, at any time from now on.
     unsafe fn on_end(&self, callback: EventNotify, data: *mut c_void) -> Result<()> {
@@ -57,35 +70,52 @@ impl Event<'_> {
     }
 }
 
+/// An event's context, to ask about its device.
+struct ContextOf<'a>(&'a Event<'a>);
+answered_by!(ContextOf<'_>, clGetContextInfo, |this| this.0.object.api, this.0.context.0);
+
+/// A device of an event's context.
+struct DeviceOf<'a>(&'a Event<'a>, cl_device_id);
+answered_by!(DeviceOf<'_>, clGetDeviceInfo, |this| this.0.object.api, this.1);
+
+/// How often a future asks after its command before it relies on a callback that comes late. With
+/// nothing else to do, an executor takes some tens of milliseconds for these.
+const EAGER_POLLS: u32 = 1 << 18;
+
 /// One future's claim on a callback.
 #[derive(Debug, Default)]
 struct Watch {
     ticket: Option<Ticket>,
+    /// How many polls remain before it asks for the callback. It is `None` until the first.
+    eager_polls: Option<u32>,
 }
 
 impl Watch {
     /// Ready when it is time to wait for the event, which gives the result.
     fn poll(&mut self, event: &Event<'_>, waker: &Waker) -> Poll<()> {
-        let is_running = match self.ticket {
-            // A driver may call back just before the event shows its end.
-            Some(ticket) if !ticket.replace(waker) => {
-                self.ticket = None;
-                return Poll::Ready(());
-            }
-            Some(_) => event.is_complete() == Ok(false),
-            None => {
-                self.ticket = Self::subscribe(event, waker);
-                // Without a flush the command may never start. This comes last, so that an end
-                // just before the callback was set is not missed. If it fails, waiting says why.
-                queue::flush_for(event) == Ok(Progress::Running)
-            }
+        // A driver may call back just before the event shows its end.
+        if self.ticket.take_if(|ticket| !ticket.replace(waker)).is_some() {
+            return Poll::Ready(());
+        }
+        let is_first = self.eager_polls.is_none();
+        let at_first = || if event.calls_back_late() { EAGER_POLLS } else { 0 };
+        match self.eager_polls.get_or_insert_with(at_first) {
+            0 if self.ticket.is_none() => self.ticket = Self::subscribe(event, waker),
+            left => *left = left.saturating_sub(1),
+        }
+        // This comes last, so that an end just before the callback was set is not missed. Without
+        // a flush the command may never start. If either call fails, waiting says why.
+        let is_running = if is_first {
+            queue::flush_for(event) == Ok(Progress::Running)
+        } else {
+            event.is_complete() == Ok(false)
         };
         if !is_running {
             self.ticket.take().and_then(Ticket::unpark);
             return Poll::Ready(());
         }
         if self.ticket.is_none() {
-            // With no callback, or no room in the table, the only way is to ask again.
+            // No callback will come, so the executor is to poll again after its other tasks.
             waker.wake_by_ref();
         }
         Poll::Pending
@@ -114,6 +144,9 @@ impl Drop for Watch {
 
 /// The future of an [`Event`] or a [`Transfer`], for any executor. It flushes the command's queue,
 /// and gives what `wait` gives. Dropping it is like dropping the event or transfer.
+///
+/// On an NVIDIA GPU, whose callbacks are slow, it keeps asking to be polled for some tens of
+/// milliseconds before it sleeps. The executor's other tasks run in between.
 ///
 /// ```no_run
 /// # async fn demo(queue: &picocl::Queue<'_>, results: &picocl::Buffer<'_, f32>) -> picocl::Result<()> {

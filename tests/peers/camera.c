@@ -34,6 +34,8 @@ static cl_uint *host_summary;
 
 static sem_t ended;
 static cl_int end_status;
+/* NVIDIA's callbacks come up to 20 ms late. Asking is as quick there as its blocking wait. */
+static int calls_back_late;
 
 static _Noreturn void fail(int line, cl_int status) {
     fprintf(stderr, "line %d failed with %d\n", line, status);
@@ -74,6 +76,9 @@ static void build(void) {
     const char *source = kernels;
     const char *names[STAGES] = {"nv12_to_rgb", "resize", "sobel", "histogram", "sum_rows", "multiply"};
     if (!choose(CL_DEVICE_TYPE_GPU) && !choose(CL_DEVICE_TYPE_CPU)) TRY(CL_DEVICE_NOT_FOUND);
+    cl_uint vendor;
+    TRY(clGetDeviceInfo(device, CL_DEVICE_VENDOR_ID, sizeof vendor, &vendor, NULL));
+    calls_back_late = vendor == 0x10de;
     CREATE(context, clCreateContext, NULL, 1, &device, NULL, NULL);
     CREATE(queue, clCreateCommandQueue, context, device, 0);
     CREATE(program, clCreateProgramWithSource, context, 1, &source, NULL);
@@ -176,8 +181,13 @@ static void process(cl_ushort gain) {
     LAUNCH(MULTIPLY, 2, stages[MULTIPLY].group);
     TRY(clEnqueueReadBuffer(queue, summary, CL_FALSE, 0, summary_bytes, host_summary, 0, NULL, &read));
     TRY(clFlush(queue));
-    TRY(clSetEventCallback(read, CL_COMPLETE, on_end, NULL));
-    while (sem_wait(&ended)) {}
+    if (calls_back_late) {
+        do TRY(clGetEventInfo(read, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof end_status, &end_status, NULL));
+        while (end_status > CL_COMPLETE);
+    } else {
+        TRY(clSetEventCallback(read, CL_COMPLETE, on_end, NULL));
+        while (sem_wait(&ended)) {}
+    }
     TRY(end_status);
     TRY(clReleaseEvent(read));
 }

@@ -50,6 +50,11 @@ pub unsafe fn run(call: Call, arguments: &[u64]) -> Reply {
                 put(size, size_of::<usize>());
                 Ok(0)
             }
+            (clGetContextInfo, &[_, key, _, out, size]) if key == u64::from(CL_CONTEXT_DEVICES) => {
+                put(out, *devices(!0).first().ok_or(CL_INVALID_CONTEXT)? as usize);
+                put(size, size_of::<usize>());
+                Ok(0)
+            }
             // With no compiler, this driver knows the parameters of no other kernel.
             (clGetKernelInfo, &[kernel, ..])
                 if objects::with(kernel, |kernel| matches!(kernel, Object::Kernel(_, false))) =>

@@ -24,6 +24,8 @@ extern "C" fn on_end(_: cl_event, status: i32, _: *mut c_void) {
 
 struct Pipeline {
     layout: Layout,
+    /// NVIDIA's callbacks come up to 20 ms late.
+    calls_back_late: bool,
     nv12_to_rgb: Kernel,
     resize: Kernel,
     sobel: Kernel,
@@ -73,6 +75,7 @@ impl Pipeline {
                 |range: &Range<usize>| summary.create_sub_buffer(0, range.start, range.len());
             let copied = CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR;
             Ok(Self {
+                calls_back_late: device.vendor_id()? == 0x10de,
                 nv12_to_rgb: kernel("nv12_to_rgb")?,
                 resize: kernel("resize")?,
                 sobel: kernel("sobel")?,
@@ -177,6 +180,9 @@ impl Pipeline {
                 .enqueue_nd_range(queue)?;
             queue.enqueue_read_buffer(&self.summary, CL_NON_BLOCKING, 0, summary, &[])?
         };
+        if self.calls_back_late {
+            return read.wait();
+        }
         queue.flush()?;
         read.set_callback(CL_COMPLETE, on_end, null_mut())?;
         camera::sleep();

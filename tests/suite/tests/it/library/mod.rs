@@ -6,6 +6,7 @@ mod binaries;
 mod bounds;
 mod hosts;
 pub mod kernels;
+mod late_callbacks;
 mod lifecycle;
 mod memory;
 mod ownership;

@@ -37,6 +37,17 @@ fn block_on<F: IntoFuture<IntoFuture: Send + Unpin>>(future: F) -> F::Output {
     }
 }
 
+/// Polls a future that cannot end until it no longer wakes itself.
+fn put_to_sleep<F: Future + Unpin>(future: &mut F) {
+    let (waker, rings) = bell();
+    loop {
+        assert!(poll(future, &waker).is_pending());
+        if rings.try_recv().is_err() {
+            return;
+        }
+    }
+}
+
 pub fn is_platform(name: &str) -> bool {
     device().platform().string::<256>(Platform::NAME).unwrap().contains(name)
 }
@@ -109,6 +120,7 @@ pub fn sweep(cases: &mut Cases) {
         let gate = Gate::new(context)?;
         let held = || Ok::<_, Error>(queue.after([&gate.event])?.marker()?.into_future());
         let (mut dropped, mut forgotten, mut kept) = (held()?, held()?, held()?);
+        [&mut dropped, &mut forgotten, &mut kept].into_iter().for_each(put_to_sleep);
         let ((stale, stale_rings), (latest, rings)) = (bell(), bell());
         assert!(poll(&mut dropped, &stale).is_pending());
         drop(dropped);
@@ -141,6 +153,7 @@ pub fn sweep(cases: &mut Cases) {
         let (mut gate, (waker, rings)) = (Gate::new(context)?, bell());
         // SAFETY: the event is live, and of this context.
         let mut future = unsafe { Event::from_raw(context, gate.event.raw()) }?.into_future();
+        put_to_sleep(&mut future);
         assert!(poll(&mut future, &waker).is_pending());
         gate.status = -5;
         drop(gate);
