@@ -63,7 +63,7 @@ impl<'cl, K: Kind> Object<'cl, K> {
     ///
     /// # Safety
     /// On success `create` must return null or a new reference to a `K` of `api`.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn create(
         api: &'cl Api,
         call: Call,

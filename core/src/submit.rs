@@ -101,11 +101,16 @@ pub(crate) unsafe fn with_event<'cl>(
     let wait = if list.is_empty() { ptr::null() } else { list.as_ptr().cast() };
     // SAFETY: the status pointer is `create`'s own local, and the caller vouches for the event.
     let object = unsafe {
-        Object::create(queue.object.api, call, |status| {
-            let mut event = ptr::null_mut();
-            *status = enqueue(Events { count: list.len() as u32, wait, out: &raw mut event });
-            event
-        })
+        Object::create(
+            queue.object.api,
+            call,
+            #[inline(always)]
+            |status| {
+                let mut event = ptr::null_mut();
+                *status = enqueue(Events { count: list.len() as u32, wait, out: &raw mut event });
+                event
+            },
+        )
     }?;
     Ok(Event { object, context: queue.context, queue: queue.object.handle() })
 }

@@ -10,6 +10,7 @@ use crate::{Buffer, Error, Event, Plain, Result, Submit};
 #[cfg(feature = "alloc")]
 use alloc::boxed::Box;
 use core::mem::ManuallyDrop;
+use core::sync::atomic::{Ordering::Acquire, fence};
 use core::{fmt, ops::DerefMut};
 use picocl_ffi::{CL_FALSE, Call};
 
@@ -161,16 +162,26 @@ impl<'cl, F> Transfer<'cl, F> {
         unsafe {
             let event = ManuallyDrop::take(&mut self.event);
             if self.zeroing == Handle::NULL {
-                event.wait()?;
+                await_copy(event)?;
             } else {
                 let zeroing =
                     Event { object: Object::adopt(event.object.api, self.zeroing), ..event };
-                event.wait()?;
+                await_copy(event)?;
                 zeroing.wait()?;
             }
             Ok(ManuallyDrop::take(&mut self.frame))
         }
     }
+}
+
+/// Waits for a read or write. OpenCL lets the host use its memory once the event shows the end, and
+/// NVIDIA's driver takes microseconds to wait even for a command that has ended.
+fn await_copy(event: Event<'_>) -> Result<()> {
+    if event.is_complete() == Ok(true) {
+        fence(Acquire);
+        return Ok(());
+    }
+    event.wait().map(drop)
 }
 
 impl<F> Drop for Transfer<'_, F> {

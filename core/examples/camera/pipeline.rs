@@ -136,9 +136,9 @@ impl Pipeline {
         self.histogram.run(queue)?;
         self.sum_rows.run(queue)?;
         self.multiply.run(queue)?;
-        let summary = self.summary.start_read(queue, 0, summary)?.await?;
-        // The queue runs in order, so the upload has ended and this does not block.
-        let nv12 = upload.wait()?;
+        let download = self.summary.start_read(queue, 0, summary)?;
+        let nv12 = upload.await?;
+        let summary = download.await?;
         Ok(Shot { nv12, gain, summary })
     }
 

@@ -1,6 +1,7 @@
 //! Which queue may use what, old drivers, and what is released. On the fake driver.
 
 use opencl_sys::CL_PLATFORM_VERSION;
+use picocl::ffi::CL_EVENT_COMMAND_EXECUTION_STATUS;
 use picocl::*;
 use picocl_tests::{Fake, answers, fault, json};
 
@@ -125,5 +126,8 @@ fn a_transfer_gives_its_frame_back_only_when_the_driver_is_done_with_it() {
     assert_eq!(start(json!({})), (true, 0));
     assert_eq!(start(fault("clEnqueueReadBuffer", json!({ "fail": -5 }))), (true, 0));
     assert_eq!(start(fault("clEnqueueReadBuffer", "null")), (false, 2));
-    assert_eq!(start(fault("clWaitForEvents", json!({ "fail": -5 }))), (false, 2));
+    assert_eq!(start(fault("clGetEventInfo", json!({ "fail": -5 }))), (false, 2));
+    let mut unfinished = fault("clWaitForEvents", json!({ "fail": -5 }));
+    unfinished["answers"][CL_EVENT_COMMAND_EXECUTION_STATUS.to_string()] = json!({ "u32": 1 });
+    assert_eq!(start(unfinished), (false, 2));
 }
