@@ -30,6 +30,28 @@ impl Library {
         opened.map(Self::from).map_err(|cause| LoadError { name: name.into(), cause: Some(cause) })
     }
 
+    /// The whole process as a linked program sees it, if `LD_PRELOAD` has put OpenCL functions
+    /// there, as Oclgrind and tracers do. Going around them would mix two libraries' objects, since
+    /// drivers call some functions by name.
+    ///
+    /// # Safety
+    /// As for [`Library::open`], of each of [`LIBRARY_NAMES`].
+    #[cfg(unix)]
+    unsafe fn preloaded() -> Option<Self> {
+        use libloading::os::unix::{self, RTLD_GLOBAL, RTLD_LAZY};
+        std::env::var_os("LD_PRELOAD").filter(|list| !list.is_empty())?;
+        let process = Self::from(libloading::Library::from(unix::Library::this()));
+        if process.symbol(c"clGetPlatformIDs").is_null() {
+            return None;
+        }
+        // A tracer passes calls on to the next library that has the function.
+        // SAFETY: the caller vouches for the initialisers, and finalisers never run.
+        let open =
+            |name: &&str| unsafe { unix::Library::open(Some(*name), RTLD_LAZY | RTLD_GLOBAL) }.ok();
+        core::mem::forget(LIBRARY_NAMES.iter().find_map(open));
+        Some(process)
+    }
+
     /// The address of an exported symbol, or null.
     pub fn symbol(&self, name: &CStr) -> *const c_void {
         // SAFETY: the type must fit the symbol, and any symbol has an address.
@@ -63,7 +85,7 @@ impl From<libloading::Library> for Library {
 impl Api {
     /// Opens the system's OpenCL library: the one in [`LIBRARY_VARIABLE`] if that is set and the
     /// process is not [privileged](crate::is_privileged), else the first of [`LIBRARY_NAMES`] that
-    /// works.
+    /// works. An OpenCL library in `LD_PRELOAD` stands in front of that, as in a linked program.
     pub fn load() -> Result<Self, LoadError> {
         let open = |name: &OsStr| {
             // SAFETY: the library must be sound and its `cl*` symbols be OpenCL's. It is the one
@@ -84,6 +106,13 @@ impl Api {
             && !name.is_empty()
         {
             return open(&name);
+        }
+        // SAFETY: as above; and whoever preloads a library makes it part of the program.
+        #[cfg(unix)]
+        unsafe {
+            if let Some(process) = Library::preloaded() {
+                return Ok(Self::from_lookup(|symbol| process.symbol(symbol)));
+            }
         }
         let mut attempts = LIBRARY_NAMES.iter().map(|name| open(name.as_ref()));
         let first =

@@ -284,3 +284,11 @@ fn the_lifecycle_runs_on_a_cortex_m() {
     assert!(printed.contains("right results: true, live objects: 0"), "{printed}");
     print!("{printed}");
 }
+
+#[test]
+#[ignore = "needs Oclgrind, PoCL and ocl-icd"]
+fn the_oclgrind_command_takes_the_place_of_the_drivers() {
+    let machine = on_pocl();
+    let mut command = machine.command("oclgrind");
+    Outcome::new(command.arg(example("first"))).prints(&["Oclgrind", "2 x 3 = 6 in"]);
+}
