@@ -77,6 +77,9 @@ impl<'cl, P: Bindable, const D: usize> Bound<'cl, P, D> {
 
     /// Replaces the argument with index `I`, from 0, and applies the rule again. If a check refuses
     /// it, nothing changes. If the driver does, every later use gives that error.
+    ///
+    /// On PoCL, replacing a sub-buffer, its parent or a sampler waits for the queue, as dropping
+    /// one does.
     #[inline]
     pub fn set<'a, const I: usize>(
         &mut self,

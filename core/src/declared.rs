@@ -23,6 +23,7 @@ impl<'cl, P: Declarable> Kernel<'cl, P> {
     /// Declares the kernel's range and what it needs of each argument, after which launching it is
     /// safe. The `rule` is given the size of a launch, in one to three dimensions, and a tuple that
     /// has each scalar argument in its place and `()` for the others, a [`Setting`] among them.
+    /// It cannot capture variables, so pass what it needs as a scalar argument.
     ///
     /// ```no_run
     /// use picocl::{Declared, In, Out, Shape};
@@ -184,9 +185,10 @@ impl<const D: usize> Need<D> for [Count; D] {
 }
 
 fn compare<const D: usize>(size: &[usize; D], need: &[Count; D], index: usize) -> Result<()> {
-    for (&found, need) in size.iter().zip(need) {
+    for ((&found, need), side) in size.iter().zip(need).zip(0..3) {
         if need.get().is_none_or(|needed| found < needed) {
-            return Err(LaunchError::Short { argument: index, needed: need.get(), found });
+            let side = (D > 1).then_some(side);
+            return Err(LaunchError::Short { argument: index, side, needed: need.get(), found });
         }
     }
     Ok(())

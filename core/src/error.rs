@@ -38,7 +38,7 @@ pub enum Error {
     OutOfRange,
     /// A range, rectangle or launch has no elements.
     Empty,
-    /// A size in bytes does not fit a `usize`.
+    /// A size does not fit a `usize`.
     Overflow,
     /// A launch asks for more local memory than the device has.
     LocalMemory,
@@ -149,7 +149,7 @@ impl fmt::Display for Error {
             Self::NoDevice => f.write_str("no OpenCL device was found"),
             Self::OutOfRange => f.write_str("an offset, length or pitch is out of range"),
             Self::Empty => f.write_str("a range is empty"),
-            Self::Overflow => f.write_str("a size overflows"),
+            Self::Overflow => f.write_str("a size is negative or overflows"),
             Self::LocalMemory => f.write_str("too little local memory"),
             Self::Foreign => f.write_str("an object is of another context"),
             Self::NotShared => f.write_str("memory is of another queue"),
@@ -158,7 +158,9 @@ impl fmt::Display for Error {
             Self::Access => f.write_str("memory is read-only or write-only"),
             Self::Misaligned(bytes) => write!(f, "an address is not aligned to {bytes} bytes"),
             Self::ParameterCount(count) => write!(f, "the kernel has {count} parameters"),
-            Self::ParameterType(index) => write!(f, "parameter {index} has another type"),
+            Self::ParameterType(index) => {
+                write!(f, "parameter {index} has another type, or lacks const")
+            }
             Self::NulInSource => f.write_str("the source has text after a NUL byte"),
             Self::IncompleteOption => f.write_str("the last build option has no value"),
             Self::NotThreadSafe => f.write_str("a second library is not thread-safe"),

@@ -91,6 +91,10 @@ fn is_value(name: &str, ours: Option<Number>, size: usize) -> bool {
 /// Whether a buffer of that host type suits a pointer to `name`.
 fn is_element(name: &str, ours: Option<Number>, size: usize) -> bool {
     let (Some(ours), Some((theirs, their_size))) = (ours, built_in(name)) else { return true };
+    // A vector of three takes the room of four, so an array of three never lines up with it.
+    if name.ends_with('3') && size == their_size / 4 * 3 {
+        return false;
+    }
     // Kernels take any memory as `char *`, and a pixel of four bytes as a `uint`.
     their_size == 1 || (ours == BYTE && size == their_size) || is_same(ours, theirs)
 }

@@ -105,7 +105,8 @@ impl<'cl, T: Plain> Buffer<'cl, T> {
     }
 
     /// A one-dimensional image of as many pixels as this buffer's bytes make. It needs OpenCL 1.2.
-    /// It is for kernels; the host reads, writes, fills and copies the buffer.
+    /// It is for kernels; the host reads, writes, fills and copies the buffer. PoCL and Rusticl
+    /// cannot use one over a sub-buffer.
     pub fn image_1d<P: Plain>(
         &self,
         queue: &Queue<'cl>,

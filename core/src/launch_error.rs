@@ -12,8 +12,10 @@ pub enum LaunchError {
     Short {
         /// Its index, from 0.
         argument: usize,
-        /// The elements that it needs, or an image's pixels in the first direction that is short.
-        /// It is `None` if the rule's [`Count`](crate::Count) is invalid.
+        /// Of a 2D or 3D image, the first side that is short: 0 is the width, 1 the height and 2
+        /// the depth.
+        side: Option<u8>,
+        /// The elements or pixels that it needs, unless the rule's [`Count`](crate::Count) is invalid.
         needed: Option<usize>,
         /// How many it has.
         found: usize,
@@ -44,13 +46,19 @@ impl From<LaunchError> for Error {
 impl fmt::Display for LaunchError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Short { argument, needed: Some(needed), found } => {
-                write!(f, "argument {argument} has {found} elements, and needs {needed}")
+            Self::Short { argument, side, needed, found } => {
+                let unit = match side {
+                    None => "elements",
+                    Some(0) => "columns",
+                    Some(1) => "rows",
+                    Some(_) => "slices",
+                };
+                write!(f, "argument {argument} has {found} {unit}, and ")?;
+                match needed {
+                    Some(needed) => write!(f, "needs {needed}"),
+                    None => f.write_str("its need is negative or overflows"),
+                }
             }
-            Self::Short { argument, needed: None, found } => write!(
-                f,
-                "argument {argument} has {found} elements, and its need is negative or overflows"
-            ),
             Self::RuledOut => f.write_str("the kernel's rule does not allow these arguments"),
             Self::Other(error) => error.fmt(f),
         }

@@ -25,7 +25,7 @@ pub(crate) struct Grid<const D: usize> {
 
 impl<N, const D: usize> Shape<N, D> {
     /// A launch over `items`. In `needs`, a buffer or local array has its least number of elements,
-    /// an image has its least size in each direction, and any other parameter has `()`.
+    /// a 1D image has its least width, a 2D or 3D image an array of its least sides, and any other parameter has `()`.
     pub fn new(items: [Count; D], needs: N) -> Self {
         Self { items, group: None, offset: None, is_allowed: true, needs }
     }

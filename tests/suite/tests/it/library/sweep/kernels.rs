@@ -9,6 +9,7 @@ typedef struct { int a; float b; } pair;
 kernel void plain(global const float *in, global int *out, local uint *scratch, float2 by) {}
 kernel void loose(global const real *a, global pair *b, constant float4 *c, global char *d,
                   global uint *pixels, real e, pair f, int3 g) {}
+kernel void points(global const float3 *points) {}
 kernel void crop(global const uint *in, global uint *out, int pitch) {
     size_t x = get_global_id(0), y = get_global_id(1);
     out[(y - 1) * get_global_size(0) + x - 2] = in[y * pitch + x] + 100 * get_local_size(0);
@@ -29,6 +30,10 @@ fn crop(context: &picocl::Context<'static>) -> picocl::Result<Crop> {
     })
 }
 
+fn short(argument: usize, needed: Option<usize>, found: usize) -> Result<(), LaunchError> {
+    Err(LaunchError::Short { argument, side: None, needed, found })
+}
+
 pub fn sweep(cases: &mut Cases) {
     cases.run("signatures", || {
         let program = device().context()?.build(SOURCE, c"-cl-kernel-arg-info")?;
@@ -46,6 +51,8 @@ pub fn sweep(cases: &mut Cases) {
         assert_eq!(refusal!(In<f32>, Out<i32>, Out<u32>, [f32; 2]), wrong(2));
         assert_eq!(refusal!(In<f32>, Out<i32>, Local<u32>, f32), wrong(3));
         assert_eq!(refusal!(In<f32>, Out<i32>, Local<u32>, f64), wrong(3));
+        assert_eq!(program.kernel::<(In<[f32; 3]>,)>(c"points").err(), wrong(0));
+        program.kernel::<(In<[f32; 4]>,)>(c"points")?;
         type Loose = (In<f32>, Out<u64>, In<f32>, Out<f32>, Out<[u8; 4]>, f32, [u32; 2], [i32; 4]);
         program.kernel::<Loose>(c"loose").map(drop)
     });
@@ -57,7 +64,6 @@ pub fn sweep(cases: &mut Cases) {
         crop.run(&queue, [2, 2], (&input, &output, 5))?;
         output.read(&queue, 0, &mut found)?;
         assert_eq!(found, [207, 208, 212, 213]);
-        let short = |argument, needed, found| Err(LaunchError::Short { argument, needed, found });
         let mut run = |size, pitch| crop.run(&queue, size, (&input, &output, pitch));
         assert_eq!(run([2, 2], 6), short(0, Some(16), 14));
         assert_eq!(run([2, 3], 1), short(1, Some(6), 4));
@@ -77,7 +83,6 @@ pub fn sweep(cases: &mut Cases) {
         let (input, output) = (whole.sub_buffer(&queue, 0..14)?, queue.buffer(4)?.into_view());
         let mut crop = crop(&context)?.bind(&queue, [2, 2], (&input, &output, 5))?;
         drop((whole, input));
-        let short = |argument, needed, found| Err(LaunchError::Short { argument, needed, found });
         assert_eq!(crop.set::<2>(&queue, 6), short(0, Some(16), 14));
         assert_eq!(crop.set::<1>(&queue, &queue.buffer(3)?.into_view()), short(1, Some(4), 3));
         assert_eq!(crop.resize([4, 1]), Ok(()));
@@ -110,8 +115,8 @@ pub fn sweep(cases: &mut Cases) {
         let mut kernel: Declared<(Image2d<[u8; 4]>, Local<i32>), 2> =
             unsafe { kernel.declare(|size, _| Shape::new(size, (size, size[0]))) };
         let image = queue.image(Format::RGBA8, [4, 2])?;
-        let short = |argument, needed, found| Err(LaunchError::Short { argument, needed, found });
-        assert_eq!(kernel.run(&queue, [4, 3], (&image, 4)), short(0, Some(3), 2));
+        let too_low = kernel.run(&queue, [4, 3], (&image, 4)).unwrap_err();
+        assert_eq!(too_low.to_string(), "argument 0 has 2 rows, and needs 3");
         assert_eq!(kernel.run(&queue, [4, 2], (&image, 3)), short(1, Some(4), 3));
         kernel.run(&queue, [4, 2], (&image, 4))?;
         let mut bound = kernel.bind(&queue, [4, 2], (&image.into_view(), 4))?;
