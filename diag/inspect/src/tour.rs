@@ -6,10 +6,11 @@
 use crate::jobs;
 use crate::probe::Prober;
 use anyhow::Result;
-use picocl_diag_model::Evidence;
 use picocl_diag_model::evidence::{Driver, Role};
-use picocl_diag_model::job::{Selector, Task};
+use picocl_diag_model::job::{Job, Selector, Task};
 use picocl_diag_model::run::{Device, Platform, Run};
+use picocl_diag_model::subject::Resource;
+use picocl_diag_model::{Evidence, Subject};
 
 /// What came of a tour.
 pub struct Tour {
@@ -38,6 +39,9 @@ pub fn run(
 ) -> Result<Tour> {
     if let Some(mut job) = jobs::for_view(&evidence, task.clone()) {
         job.devices = devices.to_vec();
+        if matches!(task, Task::List | Task::Info(_)) {
+            job = with_quicker_heap(&evidence.subject, job);
+        }
         evidence.view = Some(prober.run(&job)?);
     }
     // With no time left to run the drivers apart, a part of the view is the best there is.
@@ -57,6 +61,20 @@ pub fn run(
     }
     stops.sort_by_key(|stop| stop.number);
     Ok(Tour { evidence, stops })
+}
+
+/// Listing is nearly all the start-up of drivers, and a third of Rusticl's goes to page faults and
+/// to glibc's fast bins. A job that judges or measures a driver keeps the heap that programs have.
+fn with_quicker_heap(subject: &Subject, job: Job) -> Job {
+    const TUNABLES: &str = "GLIBC_TUNABLES";
+    const QUICKER: &str =
+        "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216:glibc.malloc.mxfast=0";
+    let is_limited =
+        [Resource::AddressSpace, Resource::Data].iter().any(|it| subject.limits.contains_key(it));
+    if is_limited || subject.environment.has(TUNABLES) {
+        return job;
+    }
+    job.with(TUNABLES, Some(QUICKER.into()))
 }
 
 /// Runs the drivers one at a time, so that their measurements do not disturb each other.
