@@ -88,7 +88,7 @@ impl Kind {
         };
         let pragma =
             self.extension.map(|name| format!("#pragma OPENCL EXTENSION {name} : enable\n"));
-        pragma.into_iter().chain(shape.widths(self.bytes).map(instance)).collect()
+        pragma.into_iter().chain(shape.widths(self.bytes).into_iter().map(instance)).collect()
     }
 
     /// Operations, or bytes, in one round of one lane.

@@ -19,7 +19,7 @@ pub fn instances(shape: Shape) -> String {
             "GLOBAL(global_{width}, {integers}, {width})\nMULTIPLY(multiply_{width}, {floats}, {width})\n"
         )
     };
-    shape.widths(4).map(both).concat()
+    shape.widths(4).into_iter().map(both).collect()
 }
 
 /// A buffer far larger than the caches, where a quarter of the memory allows that.

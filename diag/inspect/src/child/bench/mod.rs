@@ -155,10 +155,9 @@ impl<'cl> Rig<'cl> {
 
 impl Shape {
     /// The vector widths to try for elements of this size. GPUs gain from wide loads and from fewer
-    /// loop tests, CPUs from filling a register.
-    fn widths(self, element: usize) -> [usize; 2] {
-        let widest = if self.is_cpu { (self.register / element).clamp(2, 16) } else { 4 };
-        [widest, widest / 2]
+    /// loop tests. A CPU is quickest with a full register, and compiles each variant slowly.
+    fn widths(self, element: usize) -> Vec<usize> {
+        if self.is_cpu { vec![(self.register / element).clamp(2, 16)] } else { vec![4, 2] }
     }
 }
 

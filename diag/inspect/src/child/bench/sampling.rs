@@ -40,6 +40,9 @@ pub fn calibrate(
 
 /// The variant with the highest rate, each taken as the better of two tries.
 pub fn best(variants: &[Variant], mut rate: impl FnMut(Variant) -> Tested<f64>) -> Tested<Variant> {
+    if let [only] = variants {
+        return Ok(*only);
+    }
     let mut best = (f64::MIN, variants[0]);
     for &variant in variants {
         let rate = rate(variant)?.max(rate(variant)?);
