@@ -1,15 +1,16 @@
 //! The *first round*: the children that every diagnosis needs, whatever the rules go on to ask for.
 //!
 //! It takes the *view*, which is what a program sees through the loader. Beside that, it checks
-//! each driver in use alone, and loads each layer alone.
+//! each driver in use, alone or [in company](crate::company), and loads each layer alone.
 
 use crate::probe::Prober;
-use crate::{built_ins, jobs};
+use crate::{built_ins, company, jobs};
 use anyhow::Result;
 use picocl_diag_model::Evidence;
 use picocl_diag_model::evidence::{Driver, Role};
 use picocl_diag_model::facts::Library;
 use picocl_diag_model::job::{Job, Task};
+use picocl_diag_model::knowledge::Knowledge;
 use picocl_diag_model::run::{Platform, Run};
 
 /// Where a run belongs in the evidence.
@@ -18,11 +19,12 @@ enum Purpose {
     Dispatch,
     Layer,
     Driver(usize),
+    InCompany(usize),
 }
 
 /// Runs the first round, and records it in the evidence.
-pub fn run(evidence: &mut Evidence, prober: &Prober) -> Result<()> {
-    carry_out(plan(evidence), evidence, prober)?;
+pub fn run(evidence: &mut Evidence, knowledge: &Knowledge, prober: &Prober) -> Result<()> {
+    carry_out(plan(evidence, company::plan(evidence, knowledge)), evidence, prober)?;
     check_unaccounted_platforms(evidence, prober)
 }
 
@@ -30,7 +32,8 @@ pub fn run(evidence: &mut Evidence, prober: &Prober) -> Result<()> {
 /// the drivers that were checked for the `system` need no second check.
 pub fn run_beside(evidence: &mut Evidence, system: &Evidence, prober: &Prober) -> Result<()> {
     let is_view = |(purpose, _): &(Purpose, Job)| matches!(purpose, Purpose::View);
-    let (view, mut rest): (Vec<_>, Vec<_>) = plan(evidence).into_iter().partition(is_view);
+    let (view, mut rest): (Vec<_>, Vec<_>) =
+        plan(evidence, Vec::new()).into_iter().partition(is_view);
     carry_out(view, evidence, prober)?;
     for index in 0..evidence.drivers.len() {
         if let Some(run) = reusable_run(evidence, &evidence.drivers[index], system) {
@@ -64,6 +67,7 @@ fn reusable_run<'s>(evidence: &Evidence, driver: &Driver, system: &'s Evidence) 
 
 fn carry_out(plan: Vec<(Purpose, Job)>, evidence: &mut Evidence, prober: &Prober) -> Result<()> {
     let (purposes, jobs): (Vec<_>, Vec<_>) = plan.into_iter().unzip();
+    let mut in_company = Vec::new();
     for ((purpose, job), mut run) in purposes.into_iter().zip(&jobs).zip(prober.run_all(&jobs)?) {
         built_ins::test(prober, job, &mut run)?;
         match purpose {
@@ -71,17 +75,20 @@ fn carry_out(plan: Vec<(Purpose, Job)>, evidence: &mut Evidence, prober: &Prober
             Purpose::Dispatch => evidence.dispatch = Some(run),
             Purpose::Layer => evidence.layers.push(run),
             Purpose::Driver(index) => evidence.drivers[index].run = Some(run),
+            Purpose::InCompany(index) => in_company.push((index, run)),
         }
     }
-    Ok(())
+    company::settle(evidence, in_company, prober)
 }
 
-fn plan(evidence: &Evidence) -> Vec<(Purpose, Job)> {
+fn plan(evidence: &Evidence, in_company: Vec<(usize, Job)>) -> Vec<(Purpose, Job)> {
     let mut plan = Vec::new();
     // The view goes first, so that it never waits for its turn behind the rest.
     if let Some(job) = jobs::for_view(evidence, Task::List) {
         plan.push((Purpose::View, job));
     }
+    let only_listed: Vec<_> = in_company.iter().map(|(index, _)| *index).collect();
+    plan.extend(in_company.into_iter().map(|(index, job)| (Purpose::InCompany(index), job)));
     if evidence.thorough
         && let Some(job) = jobs::for_dispatch(evidence)
     {
@@ -92,7 +99,8 @@ fn plan(evidence: &Evidence) -> Vec<(Purpose, Job)> {
     }
     // Opening a truncated file crashes and opening a FIFO hangs, which would only hide the cause.
     for driver in evidence.in_use().filter(|driver| !driver.library.is_damaged()) {
-        let job = jobs::for_driver(evidence, &driver.library, check(evidence));
+        let task = if only_listed.contains(&driver.index) { Task::List } else { check(evidence) };
+        let job = jobs::for_driver(evidence, &driver.library, task);
         plan.push((Purpose::Driver(driver.index), job));
     }
     plan

@@ -48,7 +48,7 @@ impl Inspector {
         evidence.obstacle = obstacle;
         evidence.thorough = thorough;
         if evidence.is_live() && evidence.obstacle.is_none() {
-            let outcome = first_round::run(&mut evidence, &self.prober);
+            let outcome = first_round::run(&mut evidence, self.knowledge, &self.prober);
             keep_obstacle(outcome, &mut evidence)?;
             #[cfg(target_os = "linux")]
             crate::holders::add(&mut evidence, self.knowledge);

@@ -6,7 +6,6 @@ use picocl_diag_model::evidence::Role;
 use picocl_diag_model::experiment::{Change, Experiment, Target};
 use picocl_diag_model::facts::{Entry, Library, Standing};
 use picocl_diag_model::job::{Hang, Job, Route, Selector, Task};
-use picocl_diag_model::run::{Breakdown, Ending};
 use picocl_diag_model::{Evidence, variables};
 
 /// A directory that no machine has, spelled as every loader accepts.
@@ -113,14 +112,10 @@ pub(crate) fn built_in_platforms(
 
 /// Where the first run of this target hung, if it did.
 fn earlier_hang(evidence: &Evidence, target: &Target) -> Option<Hang> {
-    let run = match target {
-        Target::Driver(index) => evidence.drivers[*index].run.as_ref(),
-        Target::Loader(_) => evidence.view.as_ref(),
-    }?;
-    let Some(Breakdown { ending: Ending::TimedOut(waited), step }) = &run.breakdown else {
-        return None;
-    };
-    Some(Hang { step: step.clone(), reached_after: run.elapsed.saturating_sub(*waited) })
+    match target {
+        Target::Driver(index) => evidence.drivers[*index].run.as_ref()?.hang(),
+        Target::Loader(_) => evidence.view.as_ref()?.hang(),
+    }
 }
 
 /// The job with its work limited to the platforms that have these numbers, if there are any.
@@ -172,7 +167,7 @@ fn within_program(evidence: &Evidence, mut job: Job) -> Job {
     }
 }
 
-fn has_icd_loader(evidence: &Evidence) -> bool {
+pub(crate) fn has_icd_loader(evidence: &Evidence) -> bool {
     evidence.facts.loader().is_some_and(|loader| loader.kind.is_icd_loader())
 }
 

@@ -13,6 +13,7 @@
 mod built_ins;
 mod child;
 mod collect;
+mod company;
 mod environments;
 mod first_round;
 #[cfg(target_os = "linux")]

@@ -52,6 +52,8 @@ pub struct Hang {
     pub step: Step,
     /// How long the run took to get there.
     pub reached_after: Duration,
+    /// How long the step was given.
+    pub waited: Duration,
 }
 
 /// How a library is entered.
@@ -116,6 +118,8 @@ pub enum Selector {
     Kind(DeviceKind),
     /// Part of the device's name or vendor, in lower case.
     Name(String),
+    /// The file that holds its platform's code.
+    Origin(OsText),
 }
 
 impl Job {
@@ -177,9 +181,17 @@ impl std::str::FromStr for Selector {
 }
 
 impl Selector {
-    /// Whether it picks `device`, which is number `index` of platform number `platform`.
-    pub fn matches(&self, platform: usize, index: usize, device: &Device) -> bool {
+    /// Whether it picks `device`, which is number `index` of platform number `platform`. That
+    /// platform's code is in `origin`.
+    pub fn matches(
+        &self,
+        platform: usize,
+        origin: Option<&OsText>,
+        index: usize,
+        device: &Device,
+    ) -> bool {
         match self {
+            Self::Origin(file) => origin == Some(file),
             Self::Place(wanted, wanted_index) => {
                 *wanted == platform && wanted_index.is_none_or(|wanted| wanted == index)
             }

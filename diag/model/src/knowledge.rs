@@ -64,6 +64,8 @@ pub struct Runtime {
     pub package: Package,
     /// Whether distributions install it on machines that have no use for it.
     pub comes_unasked: bool,
+    /// Whether it serves the GPUs that are bound to one of [`Gpus::mesa_drivers`].
+    pub is_mesa: bool,
     /// The libraries that it opens later. One name of each group must exist.
     pub companions: &'static [&'static [&'static str]],
     /// Whether it runs the system's linker for each kernel.
@@ -286,6 +288,7 @@ impl Runtime {
         icd: "",
         package: &[],
         comes_unasked: true,
+        is_mesa: false,
         companions: &[],
         needs_linker: false,
         built_ins: None,

@@ -77,11 +77,12 @@ fn probe() -> Result<()> {
 
 /// Reports platform number `index` of the library, and does the task on its chosen devices.
 fn visit(order: &Order, index: usize, platform: Platform<'_>, record: record::Platform) {
-    let job = &order.job;
+    let (job, origin) = (&order.job, record.origin.clone());
     let devices = survey::report(order, platform, record);
     for (place, (device, described)) in devices.iter().enumerate() {
-        let is_chosen =
-            |selector: &Selector| selector.matches(job.first_platform + index, place, described);
+        let is_chosen = |selector: &Selector| {
+            selector.matches(job.first_platform + index, origin.as_ref(), place, described)
+        };
         if job.devices.is_empty() || job.devices.iter().any(is_chosen) {
             send(&Message::Begin(place));
             work(&job.task, *device, described);

@@ -118,7 +118,11 @@ mod tests {
             (2, 0, &hung, 2),
         ] {
             let deadline = Deadline::new(seconds(timeout));
-            let hang = Hang { step: hung.clone(), reached_after: seconds(reached_after) };
+            let hang = Hang {
+                step: hung.clone(),
+                reached_after: seconds(reached_after),
+                waited: seconds(timeout),
+            };
             deadline.elapsed.set(seconds(limit));
             assert_eq!(deadline.relapse(&hang, step, TICK), None);
             let ending = deadline.relapse(&hang, step, Duration::ZERO);

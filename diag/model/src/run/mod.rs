@@ -14,6 +14,7 @@ pub use work::*;
 
 use crate::OsText;
 use crate::facts::LayerEntry;
+use crate::job::Hang;
 use serde::{Deserialize, Serialize};
 use std::time::Duration;
 
@@ -97,6 +98,23 @@ impl Run {
     /// Whether it was stopped although no call had hung.
     pub fn is_cut_short(&self) -> bool {
         self.breakdown.as_ref().is_some_and(Breakdown::is_cut_short)
+    }
+
+    /// Where it hung, if it did.
+    pub fn hang(&self) -> Option<Hang> {
+        let Some(Breakdown { ending: Ending::TimedOut(waited), step }) = &self.breakdown else {
+            return None;
+        };
+        let reached_after = self.elapsed.saturating_sub(*waited);
+        Some(Hang { step: step.clone(), reached_after, waited: *waited })
+    }
+
+    /// Counts its hang as lasting as long as an earlier run was seen to hang at the same step.
+    pub fn extend_hang(&mut self, longer: Duration) {
+        if let Some(Breakdown { ending: Ending::TimedOut(waited), .. }) = &mut self.breakdown {
+            self.elapsed += longer.saturating_sub(*waited);
+            *waited = longer;
+        }
     }
 
     /// The devices of all its platforms.

@@ -23,6 +23,7 @@ pub const MESA: Vendor = Vendor {
     runtime: Runtime {
         platform: Some("rusticl"),
         icd: "rusticl",
+        is_mesa: true,
         package: packages::MESA,
         built_ins: Some(("libclc", packages::LIBCLC)),
         device_variables: &[RUSTICL_ENABLE],
@@ -45,7 +46,7 @@ pub const MESA: Vendor = Vendor {
 pub const CLOVER: Vendor = Vendor {
     name: "Clover",
     source: "Debian 12's package mesa-opencl-icd",
-    runtime: Runtime { platform: Some("Clover"), icd: "mesa", ..Runtime::UNKNOWN },
+    runtime: Runtime { platform: Some("Clover"), icd: "mesa", is_mesa: true, ..Runtime::UNKNOWN },
     gpus: None,
 };
 

@@ -11,7 +11,7 @@ pub mod loader_shadowed;
 pub mod no_loader;
 
 use crate::rules::prelude::*;
-use picocl_diag_model::experiment::Target;
+use picocl_diag_model::experiment::{Target, Trial};
 use picocl_diag_model::run::{Device, Outcome, Platform};
 
 /// What a report calls the loader.
@@ -37,18 +37,39 @@ fn all_unlisted(case: &Case<'_>) -> Vec<Symptom> {
     unlisted.chain([Symptom::LoaderBreakdown]).collect()
 }
 
-/// The reference check, as a program would meet it, of the platforms that passed directly. It is
-/// wanted where a kernel runs beside a layer or a second driver, as it does in no direct check.
+/// The reference check, as a program would meet it, of the platforms that passed. It is the one that
+/// failed, if any has; or else that of the platforms which have only been checked directly.
 pub fn check_through_loader(case: &Case<'_>) -> Option<Experiment> {
-    let with_devices = case.runs().filter(|(_, run)| run.has_devices()).count();
-    if !case.thorough && case.facts.layers.is_empty() && with_devices < 2 {
+    let due = platforms_that_passed(case)?;
+    let mut unchecked = due.clone();
+    for Trial { experiment, run } in &case.trials {
+        if let (Target::Loader(numbers), Work::Check, []) =
+            (&experiment.target, experiment.work, &experiment.changes[..])
+            && numbers.iter().all(|number| due.contains(number))
+        {
+            if !run.is_healthy() {
+                return Some(experiment.clone());
+            }
+            unchecked.retain(|number| !numbers.contains(number));
+        }
+    }
+    if unchecked.is_empty() || !needs_company(case) {
         return None;
     }
-    // These drivers have been through the same check together, with the system's loader.
-    let mut offering = case.runs().filter(|(_, run)| run.has_devices());
-    if !case.thorough && offering.all(|(driver, _)| case.borrowed.contains(&driver.index)) {
-        return None;
-    }
+    Some(Experiment { target: Target::Loader(unchecked), work: Work::Check, changes: Vec::new() })
+}
+
+/// Whether programs run their kernels beside a layer or a second driver, as no direct check does.
+fn needs_company(case: &Case<'_>) -> bool {
+    let offering = || case.runs().filter(|(_, run)| run.has_devices());
+    // Borrowed drivers have been through the same check together, with the system's loader.
+    let are_all_borrowed = offering().all(|(driver, _)| case.borrowed.contains(&driver.index));
+    let has_company = !case.facts.layers.is_empty() || offering().count() > 1;
+    case.thorough || (has_company && !are_all_borrowed)
+}
+
+/// The numbers, in the view, of the platforms of healthy drivers.
+fn platforms_that_passed(case: &Case<'_>) -> Option<Vec<usize>> {
     let healthy = case.with_role(Role::Registered).filter(|driver| driver.is_healthy());
     let passed: Vec<_> = healthy
         .flat_map(Driver::platforms)
@@ -59,11 +80,7 @@ pub fn check_through_loader(case: &Case<'_>) -> Option<Experiment> {
         !listed.devices.is_empty() && passed.iter().any(|own| own.is_like(listed))
     };
     let listed = &case.complete_view()?.platforms;
-    let numbers: Vec<_> = (0..listed.len()).filter(|&number| is_due(&listed[number])).collect();
-    if numbers.is_empty() {
-        return None;
-    }
-    Some(Experiment { target: Target::Loader(numbers), work: Work::Check, changes: Vec::new() })
+    Some((0..listed.len()).filter(|&number| is_due(&listed[number])).collect())
 }
 
 /// The check through the loader, if it was run and went wrong.

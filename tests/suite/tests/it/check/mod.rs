@@ -2,6 +2,7 @@
 
 mod active_environments;
 mod command_line;
+mod company;
 mod conditions;
 mod drivers;
 mod environment;
