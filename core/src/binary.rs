@@ -1,5 +1,5 @@
 //! Stored program binaries. Drivers crash on damaged ones, so each carries a header, whose layout
-//! is in `docs/embedding.md`.
+//! is in `docs/library.md`.
 
 #![allow(unsafe_code)]
 

@@ -21,7 +21,7 @@ pub const ALL: &[Variable] = &[
     row(LAYERS, KHRONOS),
     row(LAYER_PATH, KHRONOS),
     row(LEGACY_LAYERS, KHRONOS),
-    row(LIBRARY, "picocl: docs/embedding.md"),
+    row(LIBRARY, "picocl: docs/library.md"),
     row(LIBRARY_PATH, "ld.so(8)"),
     row(PRELOAD, "ld.so(8)"),
     row(PATH, POSIX),
