@@ -78,9 +78,12 @@ pub struct Check {
     /// Inspect a mounted image instead of this machine, and run none of it
     #[arg(long, value_name = "DIR")]
     pub root: Option<PathBuf>,
-    /// Fail unless a working device is all of these: gpu, cpu, count=2, vendor=TEXT, name=TEXT, version=1.2, memory=8GiB, extension=NAME
+    /// Fail unless a working device is all of these: gpu, cpu, count=2, vendor=TEXT, name=TEXT, platform=TEXT, driver=580.82, version=1.2, memory=8GiB, extension=NAME
     #[arg(long, value_name = "TERM,...", conflicts_with = "root")]
     pub require: Vec<Requirement>,
+    /// Fail if this machine offers less than the one whose JSON report this is
+    #[arg(long, value_name = "REPORT", conflicts_with = "root")]
+    pub baseline: Option<PathBuf>,
     /// Make a note of each finding with this code
     #[arg(long, value_name = "CODE", value_delimiter = ',', hide_possible_values = true, value_parser = PossibleValuesParser::new(RULES.iter().map(|rule| rule.code)))]
     pub allow: Vec<String>,

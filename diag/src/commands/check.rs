@@ -2,6 +2,7 @@
 
 use crate::cli::{Check, Common, Format};
 use crate::diagnosis::{self, Diagnosis};
+use crate::gate::Baseline;
 use crate::text::shown;
 use crate::{anonymous, files, gate, render, saved};
 use anyhow::{Context, Result};
@@ -23,6 +24,7 @@ pub enum Stdout {
 
 /// Checks this machine for this shell or another subject, or checks an image.
 pub fn run(subject: &Subject, options: &Check, common: &Common) -> Result<bool> {
+    let baseline = baseline(options)?;
     let evidence = match options.whom() {
         #[cfg(target_os = "linux")]
         Some(whom) => crate::visit::gather(&whom, subject, common.timeout, options.thorough)?,
@@ -39,11 +41,12 @@ pub fn run(subject: &Subject, options: &Check, common: &Common) -> Result<bool> 
     for inspected in evidence.environments.iter().map(|it| &it.evidence).chain([&evidence]) {
         spare_inputs(options, &installed_files(&inspected.facts))?;
     }
-    conclude(evidence, options, common, Stdout::Free)
+    conclude(evidence, baseline, options, common, Stdout::Free)
 }
 
 /// Judges saved evidence. The paths in it are another machine's, so none is looked at.
 pub fn replay(file: &Path, options: &Check, common: &Common) -> Result<bool> {
+    let baseline = baseline(options)?;
     let evidence = if file == Path::new(STANDARD_STREAM) {
         saved::read(std::io::stdin()).context("cannot replay stdin")?
     } else {
@@ -51,16 +54,28 @@ pub fn replay(file: &Path, options: &Check, common: &Common) -> Result<bool> {
         let evidence = files::open(file).and_then(saved::read);
         evidence.with_context(|| format!("cannot replay {}", shown(file)))?
     };
-    conclude(evidence, options, common, Stdout::Free)
+    conclude(evidence, baseline, options, common, Stdout::Free)
+}
+
+/// Reads the baseline, if there is one. That comes first, so that a bad file wastes no check.
+fn baseline(options: &Check) -> Result<Option<Baseline>> {
+    let Some(file) = &options.baseline else { return Ok(None) };
+    spare_inputs(options, &[file.into()])?;
+    Baseline::read(file).map(Some).context("cannot use the baseline")
 }
 
 /// Saves the evidence if that was asked for, and shows the report on it.
 pub fn conclude(
     mut evidence: Evidence,
+    baseline: Option<Baseline>,
     options: &Check,
     common: &Common,
     stdout: Stdout,
 ) -> Result<bool> {
+    let below_baseline = match baseline {
+        Some(baseline) => baseline.judge(&evidence, common.anonymous)?,
+        None => None,
+    };
     if common.anonymous {
         evidence = anonymous::evidence(&evidence)?;
     }
@@ -72,7 +87,7 @@ pub fn conclude(
     }
 
     let mut report = Diagnosis::of(evidence).report;
-    gate::apply(&mut report, &options.require, &options.allow);
+    gate::apply(&mut report, &options.require, &options.allow, below_baseline);
     let text = formatted(&report, common);
     match &options.output {
         Some(file) => {

@@ -40,7 +40,7 @@ run: order its unit after the device.
 pub fn run(code: Option<&str>, common: &Common) -> Result<bool> {
     let mut explanations: BTreeMap<_, _> =
         RULES.iter().map(|rule| (rule.code, rule.explanation)).collect();
-    explanations.insert(gate::CODE, gate::EXPLANATION);
+    explanations.extend(gate::EXPLANATIONS);
     let mut parts = Vec::new();
     match code {
         Some(wanted) => {

@@ -34,5 +34,5 @@ pub fn run(subject: &Subject, options: &Run, common: &Common) -> Result<bool> {
         diagnosis::complete(&inspector, &mut evidence)?;
     }
     spare_inputs(&outputs, &installed_files(&evidence.facts))?;
-    conclude(evidence, &outputs, common, Stdout::Taken)
+    conclude(evidence, None, &outputs, common, Stdout::Taken)
 }

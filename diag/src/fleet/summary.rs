@@ -1,6 +1,7 @@
 //! Many hosts' reports, grouped. Each is read and dropped in turn.
 
 use super::Saved;
+use super::causes::{Cause, Causes};
 use crate::text::shown;
 use picocl_diag_model::finding::Severity;
 use picocl_diag_model::report::{Report, SCHEMA, Verdict};
@@ -17,6 +18,8 @@ pub struct Summary {
     pub schema: u32,
     pub verdicts: BTreeMap<Verdict, Vec<String>>,
     pub findings: Groups,
+    /// What is at fault in each group of `findings`, and its fix.
+    pub fixes: BTreeMap<String, Causes>,
     pub drivers: Groups,
     /// The hosts that differ from the most common kind, by how.
     pub odd_ones_out: Groups,
@@ -42,6 +45,7 @@ pub fn of(files: &[PathBuf]) -> Summary {
             Err(error) => summary.unreadable.push(printable(format!("{error:#}"))),
         }
     }
+    summary.fixes.values_mut().for_each(Causes::put_commonest_first);
     // Of equally common kinds, the healthiest is the usual one.
     let Some(((_, usual), _)) = kinds.iter().rev().max_by_key(|(_, hosts)| hosts.len()) else {
         return summary;
@@ -64,10 +68,15 @@ fn label(file: &Path, report: &Report) -> String {
 impl Summary {
     fn add(&mut self, host: &str, report: &Report) -> Profile {
         self.verdicts.entry(report.verdict).or_default().push(host.into());
-        let findings = report.findings.iter().filter(|finding| finding.severity != Severity::Note);
-        let findings: Profile = findings
-            .map(|finding| printable(format!("{}[{}]", finding.severity.name(), finding.code)))
-            .collect();
+        let mut causes = BTreeSet::new();
+        for finding in report.findings.iter().filter(|finding| finding.severity != Severity::Note) {
+            let group = printable(format!("{}[{}]", finding.severity.name(), finding.code));
+            causes.insert((group, Cause::of(finding, report)));
+        }
+        let findings: Profile = causes.iter().map(|(group, _)| group.clone()).collect();
+        for (group, cause) in causes {
+            self.fixes.entry(group).or_default().add(cause, host);
+        }
         let drivers: Profile = report
             .devices
             .iter()

@@ -1,6 +1,7 @@
 //! `diag diff`, `diag summary` and the playbook.
 
 use picocl_tests::{Machine, Outcome, Value, artifact, fault, json, library, repository};
+use std::process::Command;
 
 /// A machine, and the report of its one healthy driver.
 fn healthy() -> (Machine, Value) {
@@ -91,6 +92,54 @@ fn summary_shows_the_odd_ones_out_and_goes_on_past_bad_files() {
 }
 
 #[test]
+fn summary_gives_each_host_its_own_library_and_fix() {
+    let machine = Machine::new();
+    for (host, entry, library) in [
+        ("a", "x", "/opt/libone.so"),
+        ("b", "x", "/opt/libone.so"),
+        ("c", "y", "/opt/libone.so"),
+        ("d", "x", "/opt/libtwo.so"),
+    ] {
+        let broken = Machine::new();
+        broken.fake("good", json!({}));
+        broken.register(entry, library);
+        machine.write(format!("work/all/{host}.json"), broken.check().text);
+    }
+    let summary = machine.json(&["summary", "all"]).json;
+    let causes = summary["fixes"]["error[library-missing]"]["causes"].as_array().unwrap();
+    let outline = |cause: &Value| {
+        let hosts = cause["hosts"].as_array().unwrap().iter();
+        let hosts: String = hosts.map(|host| &host.as_str().unwrap()[..1]).collect();
+        json!([hosts, cause["library"], cause["commands"][0]])
+    };
+    let expected = json!([
+        ["ab", "/opt/libone.so", "rm /etc/OpenCL/vendors/x.icd"],
+        ["c", "/opt/libone.so", "rm /etc/OpenCL/vendors/y.icd"],
+        ["d", "/opt/libtwo.so", "rm /etc/OpenCL/vendors/x.icd"],
+    ]);
+    assert_eq!(Value::from_iter(causes.iter().map(outline)), expected);
+    machine.diag(&["summary", "all"]).prints(&["library: /opt/libtwo.so", "vendors/y.icd"]);
+}
+
+#[test]
+fn summary_keeps_a_bounded_number_of_fixes_and_loses_no_host() {
+    let (machine, mut report) = healthy();
+    for host in 0..120 {
+        report["findings"] = json!([{
+            "code": "x", "severity": "error", "subject": format!("process {host}"), "message": "",
+            "evidence": [], "fix": "Clear\u{1b}[2J",
+        }]);
+        machine.write(format!("work/all/node{host}.json"), report.to_string());
+    }
+    let fixes = &machine.json(&["summary", "all"]).json["fixes"]["error[x]"];
+    assert_eq!(
+        ["causes", "other_hosts"].map(|key| fixes[key].as_array().unwrap().len()),
+        [100, 20]
+    );
+    machine.diag(&["summary", "all"]).prints(&[r"fix: Clear\u{1b}[2J", "and 105 more"]);
+}
+
+#[test]
 fn a_stored_report_of_schema_1_opens() {
     let stored = repository().join("tests/suite/stored/report-1.json");
     Machine::new()
@@ -98,16 +147,8 @@ fn a_stored_report_of_schema_1_opens() {
         .prints(&["1 host: 0 pass, 0 warn, 1 fail", "error[library-missing]"]);
 }
 
-#[test]
-#[ignore = "needs Ansible"]
-fn the_playbook_names_both_broken_hosts() {
-    let hosts = ["healthy", "crashing", "stale"].map(|name| (name, Machine::new()));
-    // Ansible reaches every host from one sandbox, so each names its driver by its outside path.
-    for ((_, host), script) in hosts.iter().zip([json!({}), fault("clCreateContext", "crash")]) {
-        host.install_fake("lib/liba.so", script);
-        host.register("a", host.path("lib/liba.so"));
-    }
-    hosts[2].1.register("a", "/opt/gone/libgone.so");
+/// The machine that runs Ansible, and its command to run the playbook on these hosts.
+fn playbook(hosts: &[(&str, Machine)]) -> (Machine, Command) {
     let inventory: Value = hosts.iter().map(|(name, machine)| {
         let environment = json!({ "OCL_ICD_VENDORS": machine.path("vendors/"), "PICOCL_LIBRARY": library("picocl_test_loader") });
         (*name, json!({ "ansible_connection": "local", "ansible_python_interpreter": "/usr/bin/python3", "diag_environment": environment }))
@@ -122,6 +163,42 @@ fn the_playbook_names_both_broken_hosts() {
     ansible
         .args(["-i", "hosts.json", "-e", &variables.to_string()])
         .arg(repository().join("deploy/check.yml"));
+    (control, ansible)
+}
+
+#[test]
+#[ignore = "needs Ansible"]
+fn the_playbook_changes_nothing_and_checks_a_baseline_in_check_mode() {
+    let hosts = [("node", Machine::new())];
+    let host = &hosts[0].1;
+    host.install_fake("lib/liba.so", json!({}));
+    host.register("a", host.path("lib/liba.so"));
+    let (control, mut ansible) = playbook(&hosts);
+    assert_eq!(Outcome::new(&mut ansible).prints(&["1 host: ", "0 fail", "changed=0"]).status, 0);
+
+    let kept = std::fs::read(control.path("reports/node.json")).unwrap();
+    let inside = Outcome::new(ansible.args(["-e", "diag_baseline=../reports/node.json"]));
+    assert_ne!(inside.prints(&["each run replaces the reports"]).status, 0);
+    assert_eq!(std::fs::read(control.path("reports/node.json")).unwrap(), kept);
+
+    let mut better: Value = serde_json::from_slice(&kept).unwrap();
+    better["devices"][0]["extensions"] = json!(["cl_khr_fp64"]);
+    control.write("work/good.json", better.to_string());
+    let dry = Outcome::new(ansible.args(["--check", "-e", "diag_baseline=good.json"]));
+    assert_ne!(dry.prints(&["error[baseline-unmet]", "changed=0"]).status, 0);
+}
+
+#[test]
+#[ignore = "needs Ansible"]
+fn the_playbook_names_both_broken_hosts() {
+    let hosts = ["healthy", "crashing", "stale"].map(|name| (name, Machine::new()));
+    // Ansible reaches every host from one sandbox, so each names its driver by its outside path.
+    for ((_, host), script) in hosts.iter().zip([json!({}), fault("clCreateContext", "crash")]) {
+        host.install_fake("lib/liba.so", script);
+        host.register("a", host.path("lib/liba.so"));
+    }
+    hosts[2].1.register("a", "/opt/gone/libgone.so");
+    let (control, mut ansible) = playbook(&hosts);
     let outcome = Outcome::new(&mut ansible);
     assert_ne!(
         outcome.prints(&["3 hosts", "error[driver-crash]", "error[library-missing]"]).status,

@@ -38,7 +38,14 @@ fn every_term_must_hold_for_one_working_device() {
             &["Tiny Core"],
         );
     }
-    for mistaken in ["gpus", "0", "memory=8", "version=new", "name=", ""] {
+    machine.json(&["--require", "platform=FAKE A,driver=0.9"]).expect(0, &[]);
+    let outcome = machine.json(&["--require", "cpu,platform=cuda,driver=1.1,memory=4GiB"]);
+    let reasons = "Tiny Core on Fake a: fails platform=cuda (its platform is Fake a), \
+                   fails driver=1.1 (its driver is 1.0), fails memory=4GiB (it has 2 GiB)";
+    outcome.only(1, "error requirement-unmet", "memory=4GiB", &[reasons]);
+    for mistaken in
+        ["gpus", "driver=latest", "platform=", "0", "memory=8", "version=new", "name=", ""]
+    {
         assert_eq!(machine.diag(&["--require", mistaken]).status, 2, "{mistaken}");
     }
 }

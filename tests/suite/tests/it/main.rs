@@ -1,6 +1,7 @@
 //! End-to-end tests. Those that need real drivers are ignored by default; the Makefile runs them.
 
 mod abuse;
+mod baseline;
 mod bench;
 mod build;
 mod cache;
