@@ -234,3 +234,19 @@ fn an_unfit_baseline_is_refused_before_any_driver_runs() {
     machine.check();
     assert!(machine.path("lib/liba.so.calls").exists());
 }
+
+#[test]
+fn an_environments_devices_count_too() {
+    let in_conda = |device: Value| {
+        let environment = json!({ "kind": "conda", "prefix": "/env", "devices": [device] });
+        with(&report(&[]), "environments", json!([environment])).to_string()
+    };
+    let machine = known_good();
+    let device = machine.check().json["devices"][0].clone();
+    machine.write("work/same.json", in_conda(device.clone()));
+    machine.write("work/more.json", in_conda(with(&device, "memory_bytes", 16u64 << 30)));
+    let outcome = machine.diag(&["diff", "more.json", "same.json"]);
+    assert_eq!(outcome.prints(&["memory on Fake device in /env: 16 GiB -> 8 GiB"]).status, 1);
+    machine.json(&["--baseline", "same.json"]).expect(0, &[]);
+    machine.json(&["--baseline", "more.json"]).expect(1, &["error baseline-unmet"]);
+}
