@@ -41,10 +41,14 @@ pub enum Command {
     Build(Build),
     /// Measure bandwidth, compute, transfers and latency
     Bench(Bench),
-    /// Show a finding's causes and fixes
+    /// Show the causes and fixes of a finding or of an OpenCL status
     Explain {
-        /// A code such as driver-crash; every finding if left out
+        /// A code such as driver-crash, a status such as -1001 or CL_OUT_OF_RESOURCES, or a message that holds one; every finding if left out
+        #[arg(allow_hyphen_values = true)]
         code: Option<String>,
+        /// The rest of a message that was pasted without quotes
+        #[arg(allow_negative_numbers = true)]
+        words: Vec<String>,
     },
     /// Show the repairs that are certain; make or undo them
     Fix(Fix),
@@ -189,7 +193,7 @@ pub struct Common {
     /// Leave out the names of the account, the host and private directories. Markdown implies it
     #[arg(long, global = true)]
     pub anonymous: bool,
-    /// Log to stderr; twice for every driver call
+    /// Show every driver and note, and log to stderr; twice for every driver call
     #[arg(short, long, global = true, action = ArgAction::Count)]
     pub verbose: u8,
 }

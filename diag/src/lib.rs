@@ -12,6 +12,7 @@ mod files;
 mod fleet;
 mod gate;
 mod measurements;
+mod question;
 mod redact;
 mod render;
 mod repair;
@@ -85,7 +86,7 @@ fn run(cli: Cli) -> Result<bool> {
         Command::Fix(options) => commands::fix::run(&this_process(), options, common),
         Command::Diff { before, after } => commands::diff::run(before, after, common),
         Command::Summary { reports } => commands::summary::run(reports, common),
-        Command::Explain { code } => commands::explain::run(code.as_deref(), common),
+        Command::Explain { code, words } => commands::explain::run(code.as_deref(), words, common),
         #[cfg(feature = "manual")]
         Command::Manual { directory } => commands::manual::run(directory),
     }

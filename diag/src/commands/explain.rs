@@ -1,15 +1,20 @@
-//! `diag explain`: the rules' own explanations. All of them together are `docs/findings.md`.
+//! `diag explain`: the rules' own explanations, and those of OpenCL's statuses. All of the rules'
+//! together are `docs/findings.md`.
 
 use crate::cli::{Common, Format};
+use crate::question::{self, Topics};
 use crate::{gate, render};
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use picocl_diag_rules::RULES;
+use picocl_diag_rules::knowledge::statuses;
+use serde::Serialize;
 use std::collections::BTreeMap;
 
 const PREFACE: &str = "\
 # Findings
 
-`diag explain CODE` prints one of these sections, and `diag explain` this whole page.
+`diag explain CODE` prints one of these sections, and `diag explain` this whole page. It also
+explains an OpenCL status, by its name or number or from a message that holds one: `diag explain -1001`.
 
 | Severity | Meaning |
 |---|---|
@@ -37,31 +42,67 @@ an AMD, Intel or Arm GPU. A service that starts before its GPU is ready leaves n
 run: order its unit after the device.
 ";
 
-pub fn run(code: Option<&str>, common: &Common) -> Result<bool> {
+/// What a status usually comes of.
+#[derive(Serialize)]
+struct Status {
+    number: i32,
+    name: Option<&'static str>,
+    causes: &'static str,
+    next_step: &'static str,
+}
+
+pub fn run(code: Option<&str>, words: &[String], common: &Common) -> Result<bool> {
     let mut explanations: BTreeMap<_, _> =
         RULES.iter().map(|rule| (rule.code, rule.explanation)).collect();
     explanations.extend(gate::EXPLANATIONS);
-    let mut parts = Vec::new();
-    match code {
-        Some(wanted) => {
-            explanations.retain(|&known, _| known == wanted);
-            ensure!(
-                !explanations.is_empty(),
-                "no finding has the code `{wanted}`; `diag explain` lists them all"
-            );
+    let is_json = common.format == Format::Json;
+    let Some(code) = code else {
+        let preface = if is_json { String::new() } else { format!("{PREFACE}\n") };
+        render::print(&(preface + &of_findings(&explanations, is_json)))?;
+        return Ok(true);
+    };
+    let pasted = format!("{code} {}", words.join(" "));
+    let codes: Vec<_> = explanations.keys().copied().collect();
+    render::print(&match question::topics(pasted.trim(), &codes)? {
+        Topics::Findings(wanted) => {
+            explanations.retain(|code, _| wanted.contains(code));
+            of_findings(&explanations, is_json)
         }
-        None => parts.push(PREFACE.to_owned()),
-    }
-    for (code, text) in &explanations {
-        parts.push(format!("## {code}\n\n{}\n", textwrap::fill(text, wrapping())));
-    }
-    render::print(&match common.format {
-        Format::Json => render::json(&explanations),
-        _ => parts.join("\n"),
+        Topics::Statuses(numbers) => of_statuses(&numbers, is_json),
     })?;
     Ok(true)
 }
 
-fn wrapping() -> textwrap::Options<'static> {
-    textwrap::Options::new(100).word_splitter(textwrap::WordSplitter::NoHyphenation)
+fn of_findings(explanations: &BTreeMap<&str, &str>, is_json: bool) -> String {
+    if is_json {
+        return render::json(explanations);
+    }
+    let sections = explanations.iter().map(|(code, text)| section(code, text));
+    sections.collect::<Vec<_>>().join("\n")
+}
+
+fn of_statuses(numbers: &[i32], is_json: bool) -> String {
+    let status = |&number: &i32| {
+        let row = statuses::of(number)?;
+        Some(Status {
+            number,
+            name: statuses::name(number),
+            causes: row.causes,
+            next_step: row.step,
+        })
+    };
+    let found: Vec<_> = numbers.iter().filter_map(status).collect();
+    if is_json {
+        return render::json(&BTreeMap::from([("statuses", found)]));
+    }
+    let sections = found.iter().map(|Status { number, name, causes, next_step }| {
+        let heading = name.map_or(number.to_string(), |name| format!("{name} ({number})"));
+        section(&heading, &format!("{causes}\n\n{next_step}"))
+    });
+    sections.collect::<Vec<_>>().join("\n")
+}
+
+fn section(heading: &str, text: &str) -> String {
+    let wrapping = textwrap::Options::new(100).word_splitter(textwrap::WordSplitter::NoHyphenation);
+    format!("## {heading}\n\n{}\n", textwrap::fill(text, wrapping))
 }

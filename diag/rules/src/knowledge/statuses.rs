@@ -1,5 +1,9 @@
-//! What OpenCL's statuses usually come of. The meanings are those of the OpenCL 3.0 specification's
-//! appendix on error codes; the causes are from what the tested drivers do.
+//! What OpenCL's statuses usually come of. The meanings are those of the OpenCL 3.0 specification
+//! and of each extension's; the causes of the core's are from what the tested drivers do.
+
+mod names;
+
+pub use names::NAMES;
 
 /// Statuses that have the same causes.
 pub struct Statuses {
@@ -16,7 +20,23 @@ pub fn of(status: i32) -> Option<&'static Statuses> {
     ALL.iter().find(|row| row.numbers.contains(&status))
 }
 
-const ALL: &[Statuses] = &[
+/// A status's name in the headers. NVIDIA's -9999 has none.
+pub fn name(status: i32) -> Option<&'static str> {
+    NAMES.iter().find(|&&(number, _)| number == status).map(|&(_, name)| name)
+}
+
+/// What stands before a status's number in a sentence.
+pub fn label(status: i32) -> &'static str {
+    name(status).unwrap_or("an unnamed status")
+}
+
+/// Every row.
+pub const ALL: &[Statuses] = &[
+    Statuses {
+        numbers: &[0],
+        causes: "The call worked. A program that prints this as an error has lost the status of the call that failed.",
+        step: "Look for an earlier call whose status was not checked.",
+    },
     Statuses {
         numbers: &[-1],
         causes: "The platform has no device of the kind that was asked for. A program that wants a GPU gets this on a machine with only a CPU driver, or when the GPU's driver cannot reach its device.",
@@ -83,7 +103,7 @@ const ALL: &[Statuses] = &[
         step: "Look at the status of that earlier command's event.",
     },
     Statuses {
-        numbers: &[-18, -68],
+        numbers: &[-18, -68, -1057, -1058, -1059],
         causes: "The device cannot be divided in that way.",
         step: "Ask it for CL_DEVICE_PARTITION_PROPERTIES first.",
     },
@@ -108,9 +128,14 @@ const ALL: &[Statuses] = &[
         step: "Run `diag`. If it passes, name a platform in the call or in CL_CONTEXT_PLATFORM.",
     },
     Statuses {
-        numbers: &[-33, -34, -36, -38, -41, -44, -48, -58, -70],
-        causes: "A handle is null, has been released, or belongs to another context. The call that should have made it often failed first.",
-        step: "Check the status of the call that made the object, and that it is still retained.",
+        numbers: &[-33],
+        causes: "The handle is no device, or no device of this context or program. Programs often get here by ignoring a failure of clGetDeviceIDs.",
+        step: "Run `diag` to see which devices there are. If it passes, use a device that the context was made with.",
+    },
+    Statuses {
+        numbers: &[-34],
+        causes: "The context is null or released, or the call mixes objects of two contexts.",
+        step: "Check the status of clCreateContext, and that the queue, buffers, kernel and events share one context.",
     },
     Statuses {
         numbers: &[-35, -64],
@@ -118,9 +143,19 @@ const ALL: &[Statuses] = &[
         step: "Ask the device which properties it has, and end the list with 0.",
     },
     Statuses {
+        numbers: &[-36],
+        causes: "The queue is null or released. On NVIDIA's driver, a queue also becomes invalid once a kernel on it has strayed outside a buffer or was stopped by the display's watchdog.",
+        step: "Check the status of the call that made the queue. If it worked before, check the indices and the running time of the last kernel.",
+    },
+    Statuses {
         numbers: &[-37],
         causes: "The host pointer and the flags do not go together.",
         step: "Pass a pointer exactly when the flags have CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR.",
+    },
+    Statuses {
+        numbers: &[-38, -41, -44, -58, -70],
+        causes: "A handle is null, has been released, or belongs to another context. The call that should have made it often failed first.",
+        step: "Check the status of the call that made the object, and that it is still retained.",
     },
     Statuses {
         numbers: &[-40, -65],
@@ -148,9 +183,19 @@ const ALL: &[Statuses] = &[
         step: "Check the kernel's name, and that no macro leaves it out.",
     },
     Statuses {
-        numbers: &[-49, -50, -51],
-        causes: "A kernel argument has the wrong index, value or size.",
+        numbers: &[-48],
+        causes: "The kernel's handle is null or released. Usually the build or clCreateKernel failed first.",
+        step: "Check the status of both calls. `diag build FILE.cl` prints the build log and the kernels.",
+    },
+    Statuses {
+        numbers: &[-49, -50],
+        causes: "A kernel argument has the wrong index or value.",
         step: "Compare the call with the kernel's parameters. A buffer is passed as a pointer to its cl_mem.",
+    },
+    Statuses {
+        numbers: &[-51],
+        causes: "The size that was given for a kernel argument is not that of the parameter, as when a size_t or a double is passed for an int or a float.",
+        step: "Pass the size of the parameter's own type: that of cl_mem for a buffer, and that of cl_float4 for a float3.",
     },
     Statuses {
         numbers: &[-52],
@@ -201,6 +246,71 @@ const ALL: &[Statuses] = &[
         numbers: &[-1001],
         causes: "The loader found no driver that works. None is registered, the registered ones do not load, or this loader looks in another place, as conda's does.",
         step: "Run `diag run -- PROGRAM`, which names the cause for that program's own loader.",
+    },
+    Statuses {
+        numbers: &[-1002, -1006, -1010, -1098],
+        causes: "The Direct3D or video device is not one that this OpenCL device can share with. It is often on another GPU.",
+        step: "Ask the sharing extension which OpenCL devices go with that adapter, and make the context on one of them.",
+    },
+    Statuses {
+        numbers: &[-1003, -1007, -1011, -1093, -1099],
+        causes: "The graphics resource or surface cannot be shared: it is of another device, of a kind or format that is not supported, or shared already.",
+        step: "Make it on the device that the context was created with, in a format that the sharing extension lists.",
+    },
+    Statuses {
+        numbers: &[-1004, -1008, -1012, -1100],
+        causes: "The shared object was acquired for OpenCL a second time.",
+        step: "Release it before acquiring it again.",
+    },
+    Statuses {
+        numbers: &[-1005, -1009, -1013, -1092, -1101],
+        causes: "The shared object was used or released while OpenCL did not hold it.",
+        step: "Enqueue the sharing extension's acquire command first, and release it once.",
+    },
+    Statuses {
+        numbers: &[-1094, -1095, -1096, -1097],
+        causes: "The accelerator object, its type or its description is not one that this Intel device has.",
+        step: "Look for cl_intel_accelerator and the motion estimation extensions in `diag info`, and compare the descriptor with theirs.",
+    },
+    Statuses {
+        numbers: &[-1108],
+        causes: "A kernel on Arm's driver ended its own command, and said that it had failed.",
+        step: "Ask the event for CL_EVENT_COMMAND_TERMINATION_REASON_ARM, and find where the kernel gives up.",
+    },
+    Statuses {
+        numbers: &[-1121],
+        causes: "The context was terminated, and takes no more work.",
+        step: "Release its objects, and make a new context.",
+    },
+    Statuses {
+        numbers: &[-1126],
+        causes: "The command was cancelled before it ran, on Imagination's driver.",
+        step: "Find the call of clCancelCommandsIMG, and enqueue the command again if it is needed.",
+    },
+    Statuses {
+        numbers: &[-1127],
+        causes: "A kernel touched memory that is not mapped, on Imagination's driver.",
+        step: "Check the kernel's indices, as Oclgrind does.",
+    },
+    Statuses {
+        numbers: &[-1128, -1129, -1130],
+        causes: "Imagination's GPU reported a fault while it ran the command: a failed safety check, a memory error that it could not correct, or another.",
+        step: "Read the kernel's log, and run `diag --thorough`. Faults that come back point to the hardware.",
+    },
+    Statuses {
+        numbers: &[-1138, -1139, -1141],
+        causes: "The command buffer, or a sync point or command in it, is not valid or belongs to another command buffer.",
+        step: "Check the status of the call that recorded it. This extension's functions differ between its versions, so compare the driver's version with the headers'.",
+    },
+    Statuses {
+        numbers: &[-1140],
+        causes: "The queue does not have the device or the properties that the command buffer needs.",
+        step: "Use a queue like the one that it was recorded on.",
+    },
+    Statuses {
+        numbers: &[-1142],
+        causes: "The semaphore is null, has been released, or belongs to another context.",
+        step: "Check the status of the call that made it, and that it is still retained.",
     },
     Statuses {
         numbers: &[-9999],

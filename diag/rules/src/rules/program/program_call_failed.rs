@@ -47,7 +47,8 @@ fn candidates<'c>(case: &'c Case<'_>) -> Vec<Candidate<'c>> {
 
 /// The failure in words, with the compiler's first error if there is one.
 fn described(call: &FailedCall) -> String {
-    let mut text = format!("{} returned {} ({})", call.function, call.status_name, call.status);
+    let name = statuses::label(call.status);
+    let mut text = format!("{} returned {name} ({})", call.function, call.status);
     if let Some(detail) = &call.detail {
         text += &format!(" for {detail}");
     }
