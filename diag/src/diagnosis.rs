@@ -64,6 +64,7 @@ pub fn complete(inspector: &Inspector, evidence: &mut Evidence) -> Result<()> {
         inspector.try_out(evidence, experiments)?;
     }
     inspector.add_footing(evidence, rules::changed_files(evidence));
+    inspector.add_owners(evidence, &rules::report::faulty_files(evidence));
     Ok(())
 }
 

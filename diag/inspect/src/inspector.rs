@@ -106,6 +106,12 @@ impl Inspector {
         evidence.elapsed = self.started.elapsed();
     }
 
+    /// Adds the packages that own these files. With none, it reads no package database.
+    pub fn add_owners(&self, evidence: &mut Evidence, files: &[OsText]) {
+        collect::add_owners(&self.subject, &mut evidence.facts, files);
+        evidence.elapsed = self.started.elapsed();
+    }
+
     /// Does a task on the chosen devices, or with none chosen on all that programs see.
     pub fn tour(&self, task: &Task, devices: &[Selector]) -> Result<Tour> {
         tour::run(self.read(None, Depth::Registrations)?, task, devices, &self.prober)

@@ -158,6 +158,9 @@ pub struct Driver {
     pub status: Status,
     /// Why it has no passing device.
     pub reason: Option<String>,
+    /// Whether it is sound and has no device to offer here.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub idle: bool,
     /// Its platforms.
     pub platforms: Vec<Platform>,
     /// How long its check took.
@@ -187,6 +190,10 @@ pub struct Platform {
 pub struct Device {
     /// `CL_DEVICE_NAME`.
     pub name: String,
+    /// `PLATFORM:DEVICE`, as programs, `diag info -l` and `--device` count them. It is absent if
+    /// programs do not see the device, and if it is known only from a program's own calls.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index: Option<String>,
     /// The `library` of its driver.
     pub driver: String,
     /// Its result when its driver is loaded directly.
@@ -258,6 +265,26 @@ pub struct Finding {
     /// What to paste into a shell.
     #[serde(default)]
     pub commands: Vec<String>,
+    /// The package that owns the file at fault, in an error or a warning.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package: Option<Package>,
+    /// Whether it is a note about an `idle` driver, and was never graver than that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub about_idle_driver: bool,
+}
+
+/// An installed package, and the file of it that a finding is about.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Package {
+    /// Its name in dpkg, rpm, pacman, apk or conda.
+    pub name: String,
+    /// The file.
+    pub file: String,
+    /// The conda environment that it is in, if it is not the system's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub environment: Option<String>,
 }
 
 impl Verdict {
@@ -288,6 +315,12 @@ impl Device {
 }
 
 impl Report {
+    /// Whether the programs of the system or of an environment get a working device.
+    pub fn has_usable_device(&self) -> bool {
+        self.devices.iter().any(Device::is_usable)
+            || self.environments.iter().any(|environment| environment.usable_devices() > 0)
+    }
+
     /// How many findings have this severity.
     pub fn count(&self, severity: Severity) -> usize {
         self.findings.iter().filter(|finding| finding.severity == severity).count()

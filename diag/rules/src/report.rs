@@ -2,16 +2,22 @@
 //! wrote, so all text is made printable on its way in.
 
 mod environments;
+mod numbering;
+mod packages;
 mod program;
+
+pub use packages::faulty_files;
 
 use crate::shell;
 use picocl_diag_model::evidence::{self, Role};
 use picocl_diag_model::facts::{Defect, Entry};
+use picocl_diag_model::finding::Severity;
 use picocl_diag_model::report::*;
 use picocl_diag_model::run::{self, Ending, Outcome, Refusal, Run, TestState};
 use picocl_diag_model::text::printable;
 use picocl_diag_model::visit::{Visit, Whom};
 use picocl_diag_model::{Evidence, OsText};
+use std::collections::HashSet;
 use std::time::Duration;
 
 /// The most lines of evidence in a finding.
@@ -22,7 +28,7 @@ const LONGEST_LINE: usize = 1000;
 
 /// The report on an inspection.
 pub fn of(evidence: &Evidence, findings: &[picocl_diag_model::Finding]) -> Report {
-    let findings: Vec<_> = findings.iter().map(|found| finding(evidence, found)).collect();
+    let findings = annotated(evidence, findings);
     // A spare driver matters only if it would add a device.
     let matters = |driver: &&evidence::Driver| {
         matches!(driver.role, Role::Registered | Role::BuiltIn) || driver.passed()
@@ -58,6 +64,27 @@ pub fn of(evidence: &Evidence, findings: &[picocl_diag_model::Finding]) -> Repor
     report
 }
 
+/// The findings, with what a whole diagnosis knows about their subjects.
+fn annotated(evidence: &Evidence, findings: &[picocl_diag_model::Finding]) -> Vec<Finding> {
+    let idle = evidence.in_use().filter(|driver| is_idle(driver));
+    let idle: HashSet<_> = idle.map(|driver| driver.label().to_string()).collect();
+    let culprits = packages::Culprits::new(evidence);
+    let annotate = |found: &picocl_diag_model::Finding| Finding {
+        package: culprits.package(found),
+        about_idle_driver: found.severity == Severity::Note && idle.contains(&found.subject),
+        ..finding(evidence, found)
+    };
+    findings.iter().map(annotate).collect()
+}
+
+/// Whether a driver has no hardware to serve, or serves the programs of the other word size.
+fn is_idle(driver: &evidence::Driver) -> bool {
+    let has_listed = driver.run.as_ref().is_some_and(|run| run.listing_fault().is_none());
+    let is_for_others =
+        matches!(driver.library.defect, Some(Defect::Foreign { other_word_size: true, .. }));
+    (driver.is_idle() && has_listed) || (is_for_others && !driver.loaded())
+}
+
 /// The machine and the account, as a report has them.
 pub fn host(evidence: &Evidence) -> Host {
     let host = &evidence.facts.host;
@@ -89,6 +116,8 @@ pub fn finding(evidence: &Evidence, found: &picocl_diag_model::Finding) -> Findi
         evidence: lines,
         fix: [vec![printable(&found.advice)], commands.clone()].concat().join("\n"),
         commands,
+        package: None,
+        about_idle_driver: false,
     }
 }
 
@@ -144,6 +173,7 @@ fn driver(driver: &evidence::Driver) -> Driver {
         library: driver.label().to_string(),
         status,
         reason: reason.map(printable),
+        idle: status == Status::Skipped && is_idle(driver),
         platforms: driver.platforms().map(platform).collect(),
         seconds: driver.run.as_ref().map_or(0.0, |run| seconds(run.elapsed)),
     }
@@ -161,6 +191,8 @@ fn run_status(run: &Run) -> (Status, Option<String>) {
         (Status::Pass, None)
     } else if run.has_devices() {
         (Status::Skipped, None)
+    } else if run.listing_fault().is_some() {
+        (Status::Skipped, Some("it cannot list its devices".into()))
     } else {
         (Status::Skipped, Some("no devices".into()))
     }
@@ -169,9 +201,9 @@ fn run_status(run: &Run) -> (Status, Option<String>) {
 fn devices(evidence: &Evidence, driver: &evidence::Driver) -> Vec<Device> {
     let mut devices = Vec::new();
     let Some(run) = &driver.run else { return devices };
-    for platform in &run.platforms {
-        let listed = evidence.as_listed(platform).map_or(0, |listed| listed.devices.len());
-        for (index, device) in platform.devices.iter().enumerate() {
+    let listed = evidence.view().map_or(&[][..], |view| &view.platforms);
+    for (platform, indices) in run.platforms.iter().zip(numbering::of(&run.platforms, listed)) {
+        for (device, index) in platform.devices.iter().zip(indices) {
             let (status, reason) = device_status(run, device);
             let kernel_ns = match &device.outcome {
                 Outcome::Passed(timing) => timing.kernel_nanos().ok(),
@@ -181,7 +213,8 @@ fn devices(evidence: &Evidence, driver: &evidence::Driver) -> Vec<Device> {
                 driver: driver.label().to_string(),
                 status,
                 reason: reason.map(printable),
-                visible: index < listed,
+                visible: index.is_some(),
+                index,
                 busy: device.is_busy(),
                 tests: device.tests.iter().map(test).collect(),
                 kernel_ns,

@@ -102,6 +102,7 @@ pub fn conclude(
 
 fn formatted(report: &Report, common: &Common) -> String {
     match common.format {
+        Format::Text if common.verbose > 0 => render::text::full_report(report),
         Format::Text => render::text::report(report),
         Format::Json => render::json(report),
         Format::Junit => render::junit::report(report, common.deny.is_some()),

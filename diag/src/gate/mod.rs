@@ -59,6 +59,8 @@ fn unmet(code: &str, option: &str, message: &str, evidence: &[String], fix: &str
         evidence: evidence.iter().map(printable).collect(),
         fix: fix.into(),
         commands: Vec::new(),
+        package: None,
+        about_idle_driver: false,
     }
 }
 
@@ -69,4 +71,9 @@ fn merged(lines: Vec<String>) -> Vec<String> {
         _ => format!("{line} ({count} devices)"),
     };
     tally(lines).into_iter().map(with_count).collect()
+}
+
+/// Whether a finding says that the deployment expects a device which is not here.
+pub fn is_unmet(finding: &Finding) -> bool {
+    EXPLANATIONS.iter().any(|&(code, _)| code == finding.code)
 }

@@ -1,7 +1,8 @@
 //! The report as JUnit XML: a case for each device, error and warning.
 
+use super::{devices, text};
 use picocl_diag_model::finding::Severity;
-use picocl_diag_model::report::{Device, Finding, Report, Status, Subject};
+use picocl_diag_model::report::{Device, Finding, Report, Status};
 use quick_xml::escape::escape;
 
 struct Case {
@@ -19,13 +20,17 @@ pub fn report(report: &Report, denies_warnings: bool) -> String {
         class: "opencl.device",
         name: format!("{} ({})", device.name, device.driver),
         // The suite fails exactly when the exit status does, whatever was allowed.
-        status: if device.status == Status::Fail && !has_failed {
-            Status::Skipped
-        } else {
-            device.status
+        status: match device.status {
+            Status::Fail if !has_failed => Status::Skipped,
+            // Why it is hidden has a case of its own.
+            Status::Pass if !device.visible => Status::Skipped,
+            status => status,
         },
-        message: device.reason.clone().unwrap_or_default(),
-        details: String::new(),
+        message: devices::result(device),
+        details: match &device.index {
+            Some(index) => format!("device {index}, {}", devices::origin(device)),
+            None => devices::origin(device),
+        },
     };
     let finding = |finding: &Finding| Case {
         class: match finding.environment {
@@ -35,7 +40,7 @@ pub fn report(report: &Report, denies_warnings: bool) -> String {
         name: format!("{}: {}", finding.code, finding.subject),
         status: if finding.severity <= failing { Status::Fail } else { Status::Skipped },
         message: finding.message.clone(),
-        details: format!("{}\n{}", finding.evidence.join("\n"), finding.fix),
+        details: format!("{}\n{}", text::grounds(finding).join("\n"), finding.fix),
     };
     let findings = report.findings.iter().filter(|finding| finding.severity != Severity::Note);
     let program = report.program.iter().map(|program| Case {
@@ -44,7 +49,7 @@ pub fn report(report: &Report, denies_warnings: bool) -> String {
         // Why it failed has a case of its own.
         status: if program.exit_status == Some(0) { Status::Pass } else { Status::Skipped },
         message: program.ending.clone(),
-        details: super::style::plain(&super::program::lines(program)),
+        details: super::style::plain(&super::program::lines(program, &report.host)),
     });
     let devices = report.devices.iter().map(device);
     let mut cases: Vec<_> = program.chain(devices).collect();
@@ -66,25 +71,32 @@ pub fn report(report: &Report, denies_warnings: bool) -> String {
         count(Status::Fail),
         count(Status::Skipped),
         report.seconds,
-        report.subject.as_ref().map(properties).unwrap_or_default(),
+        properties(report),
         cases.iter().map(Case::xml).collect::<String>(),
     )
 }
 
 /// Whose result this is, and what it does not cover.
-fn properties(subject: &Subject) -> String {
+fn properties(report: &Report) -> String {
     let property = |name: &str, value: &str| {
         format!("    <property name=\"{}\" value=\"{}\"/>\n", escape(name), escape(value))
     };
-    let gaps: String = subject.not_taken_on.iter().map(|it| property("not_taken_on", it)).collect();
-    format!("  <properties>\n{}{gaps}  </properties>\n", property(&subject.kind, &subject.name))
+    let mut lines = match (&report.subject, &report.host.image) {
+        (Some(subject), _) => property(&subject.kind, &subject.name),
+        (None, Some(image)) => property("image", image),
+        (None, None) => property("account", &report.host.user),
+    };
+    for gap in report.subject.iter().flat_map(|subject| &subject.not_taken_on) {
+        lines += &property("not_taken_on", gap);
+    }
+    format!("  <properties>\n{lines}  </properties>\n")
 }
 
 impl Case {
     fn xml(&self) -> String {
         let (message, details) = (escape(&self.message), escape(&self.details));
         let result = match self.status {
-            Status::Pass => String::new(),
+            Status::Pass => format!("<system-out>{details}</system-out>"),
             Status::Fail => format!("<failure message=\"{message}\">{details}</failure>"),
             Status::Skipped => format!("<skipped message=\"{message}\">{details}</skipped>"),
         };

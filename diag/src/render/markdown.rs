@@ -9,7 +9,8 @@ pub fn report(report: &Report) -> String {
     body.extend(report.devices.iter().map(|device| {
         format!("Device {}: {}, driver {}\n", device.name, device.version, device.driver_version)
     }));
-    let body = format!("{body}\n{}", super::style::plain(&super::text::report(report)));
+    // Whoever reads a bug report cannot ask again with `-v`.
+    let body = format!("{body}\n{}", super::style::plain(&super::text::full_report(report)));
     // Inside a fence longer than any run of backticks, nothing is markup.
     let longest = body.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest.max(2) + 1);

@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod build;
+mod devices;
 pub mod fleet;
 pub mod info;
 pub mod junit;
@@ -11,6 +12,7 @@ pub mod prometheus;
 pub mod repair;
 pub mod style;
 pub mod text;
+mod verdict;
 
 use anyhow::Result;
 use std::io::{ErrorKind, Write};

@@ -29,6 +29,11 @@ pub fn severity(severity: Severity) -> Style {
     }
 }
 
+/// The mark of a device that works, but not for programs.
+pub fn hidden_mark() -> String {
+    paint(DOUBTFUL, "OFF ")
+}
+
 /// A status in four columns, readable without colour.
 pub fn mark(status: Status) -> String {
     match status {

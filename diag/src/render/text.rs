@@ -1,49 +1,72 @@
 //! The report for people.
 
-use super::style::{self, ACCENT, BAD, DOUBTFUL, FAINT, GOOD, STRONG, mark, paint};
+use super::style::{self, ACCENT, FAINT, STRONG, paint};
+use super::{devices, program, verdict};
+use crate::gate;
 use picocl_diag_model::finding::{Certainty, Severity};
-use picocl_diag_model::report::{
-    Device, Driver, Finding, Loader, Report, Status, Subject, Test, Verdict,
-};
-use picocl_diag_model::text::{counted, duration};
-use std::collections::HashMap;
+use picocl_diag_model::report::{Device, Driver, Finding, Host, Loader, Package, Report, Subject};
 
+/// The report for someone in a hurry: what is well takes little room.
 pub fn report(report: &Report) -> String {
+    // Why a driver is idle may be why a device is missed.
+    let misses_device = !report.has_usable_device() || report.findings.iter().any(gate::is_unmet);
+    let mut shown = report.findings.clone();
+    shown.retain(|finding| misses_device || !finding.about_idle_driver);
+    assembled(report, devices::brief, &shown)
+}
+
+/// The report with every driver and every note.
+pub fn full_report(report: &Report) -> String {
+    assembled(report, devices::by_driver, &report.findings)
+}
+
+fn assembled(
+    report: &Report,
+    list: fn(&[Driver], &[Device]) -> String,
+    shown: &[Finding],
+) -> String {
     let mut text = match &report.program {
-        Some(program) if program.diagnosed => {
-            format!("{}\n{}\n", super::program::lines(program), loader(report.loader.as_ref()))
-        }
-        Some(program) => super::program::lines(program),
-        None => subject(report) + &loader(report.loader.as_ref()) + "\n",
+        Some(program) => program::lines(program, &report.host),
+        None => format!("{} {}\n", paint(STRONG, "Subject"), subject(report)),
     };
-    text += &drivers(&report.drivers, &report.devices);
     if !report.environments.is_empty() {
-        text = format!("{}\n{text}", paint(STRONG, "In the system"));
+        text += &format!("\n{}\n", paint(STRONG, "In the system"));
+    }
+    if report.program.as_ref().is_none_or(|program| program.diagnosed) {
+        text += &format!("{}\n", loader(report.loader.as_ref()));
+        text += &list(&report.drivers, &report.devices);
     }
     for environment in &report.environments {
         let heading = format!("In the {} environment", environment.kind.name());
         text += &format!("\n{} {}\n", paint(STRONG, heading), environment.prefix);
         text += &format!("{}\n", loader(environment.loader.as_ref()));
-        text += &drivers(&environment.drivers, &environment.devices);
+        text += &list(&environment.drivers, &environment.devices);
     }
-    format!("{text}\n{}{}\n", findings(&report.findings), verdict(report))
+    let has_faults = shown.iter().any(|finding| finding.severity != Severity::Note);
+    if has_faults || !report.environments.is_empty() {
+        text += &format!("\n{}", findings(shown));
+    } else {
+        text.extend(shown.iter().map(headline));
+    }
+    format!("{text}{}\n", verdict::line(report))
 }
 
+/// Whose OpenCL was checked.
 fn subject(report: &Report) -> String {
-    let Some(Subject { kind, name, .. }) = &report.subject else { return String::new() };
-    format!("{} {kind} {name}, as {}\n", paint(STRONG, "Subject"), report.host.user)
+    let account = account(&report.host);
+    match (&report.subject, &report.host.image) {
+        (Some(Subject { kind, name, .. }), Some(_)) => format!("{kind} {name}, by its files alone"),
+        (Some(Subject { kind, name, .. }), None) if kind != "account" => {
+            format!("{kind} {name}, as {account}")
+        }
+        (None, Some(image)) => format!("image {image}"),
+        (_, None) => format!("account {account}"),
+    }
 }
 
-fn drivers(drivers: &[Driver], all_devices: &[Device]) -> String {
-    let mut devices: HashMap<&str, Vec<&Device>> = HashMap::new();
-    for device in all_devices {
-        devices.entry(&device.driver).or_default().push(device);
-    }
-    let mut text = String::new();
-    for driver in drivers {
-        text += &driver_lines(driver, &devices.remove(&*driver.library).unwrap_or_default());
-    }
-    text
+/// The account, and its host if that has a name.
+pub(super) fn account(host: &Host) -> String {
+    if host.name.is_empty() { host.user.clone() } else { format!("{} on {}", host.user, host.name) }
 }
 
 fn loader(loader: Option<&Loader>) -> String {
@@ -60,53 +83,6 @@ fn loader(loader: Option<&Loader>) -> String {
         line += &format!(", {count} functions verified");
     }
     format!("{line}  {}", paint(FAINT, &loader.path))
-}
-
-fn driver_lines(driver: &Driver, devices: &[&Device]) -> String {
-    let mut text = paint(STRONG, "Driver") + " ";
-    for platform in &driver.platforms {
-        text += &format!("{}  ", platform.name);
-    }
-    text += &format!("{}\n", paint(FAINT, &driver.library));
-    for device in devices {
-        text += &device_line(device);
-        text += &test_lines(&device.tests);
-    }
-    if let Some(reason) = &driver.reason {
-        text += &format!("  {} {reason}\n", mark(driver.status));
-    }
-    text
-}
-
-fn device_line(device: &Device) -> String {
-    let mut result = match (&device.reason, device.kernel_ns) {
-        (Some(reason), _) => reason.clone(),
-        (None, Some(nanos)) => format!("kernel {}", duration(nanos as f64)),
-        (None, None) => "kernel time unknown".into(),
-    };
-    if device.status == Status::Pass && !device.visible {
-        result += ", not seen by programs";
-    }
-    format!("  {} {} ({})  {result}\n", mark(device.status), device.name, device.kind)
-}
-
-/// One line for all the tests that passed, and one for each of the others.
-fn test_lines(tests: &[Test]) -> String {
-    let mut text = String::new();
-    let passed = tests.iter().filter(|test| test.status == Status::Pass);
-    let names: Vec<_> = passed.map(|test| test.name.as_str()).collect();
-    if !names.is_empty() {
-        text += &format!("       {} {}\n", mark(Status::Pass), names.join(", "));
-    }
-    for Test { name, status, reason } in tests {
-        let Some(reason) = reason else { continue };
-        // The reason for a failure names the test itself.
-        text += &match status {
-            Status::Skipped => format!("       {} {name}: {reason}\n", mark(*status)),
-            _ => format!("       {} {reason}\n", mark(*status)),
-        };
-    }
-    text
 }
 
 /// Each finding, followed by a blank line. Notes take a line each.
@@ -135,7 +111,7 @@ fn headline(finding: &Finding) -> String {
 
 fn details(finding: &Finding) -> String {
     let mut text = String::new();
-    for line in &finding.evidence {
+    for line in grounds(finding) {
         text += &format!("  {} {line}\n", paint(FAINT, "|"));
     }
     let advice = finding.fix.lines().next().unwrap_or_default();
@@ -146,28 +122,14 @@ fn details(finding: &Finding) -> String {
     text
 }
 
-fn verdict(report: &Report) -> String {
-    let style = match report.verdict {
-        Verdict::Pass => GOOD,
-        Verdict::Warn => DOUBTFUL,
-        Verdict::Fail => BAD,
-    };
-    let passed = report.devices.iter().filter(|device| device.status == Status::Pass).count();
-    let mut checked = match (&report.host.image, &report.program) {
-        (Some(_), _) => "files checked, nothing run".into(),
-        (_, Some(program)) => format!("the program {}", program.ending),
-        (None, None) => format!("{passed} of {} verified", counted(report.devices.len(), "device")),
-    };
-    for environment in &report.environments {
-        let (usable, kind) = (environment.usable_devices(), environment.kind.name());
-        checked += &format!(", {usable} usable in the {kind} environment");
+/// A finding's evidence, and then the package of the file at fault.
+pub(super) fn grounds(finding: &Finding) -> Vec<String> {
+    let mut lines = finding.evidence.clone();
+    if let Some(Package { name, file, environment }) = &finding.package {
+        lines.push(match environment {
+            Some(prefix) => format!("package: {name}, in the environment {prefix}, owns {file}"),
+            None => format!("package: {name} owns {file}"),
+        });
     }
-    let (errors, warnings) = (report.count(Severity::Error), report.count(Severity::Warning));
-    let name = paint(style, report.verdict.name().to_uppercase());
-    format!(
-        "{name}: {checked}, {}, {} ({:.1} s)",
-        counted(errors, "error"),
-        counted(warnings, "warning"),
-        report.seconds
-    )
+    lines
 }

@@ -6,7 +6,7 @@ mod system;
 
 #[cfg(unix)]
 pub use system::is_public;
-pub use system::{add_footing, files_below, read, shared_room};
+pub use system::{add_footing, add_owners, files_below, read, shared_room};
 #[cfg(target_os = "linux")]
 pub use system::{elf, linker, packages, root, shipped};
 

@@ -42,6 +42,9 @@ pub struct Facts {
     pub hardware: Hardware,
     /// Where commands act on each path that a fix may change.
     pub places: BTreeMap<OsText, Place>,
+    /// The package of each file that an error or a warning is about, if it has one.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub owners: BTreeMap<OsText, Owner>,
 }
 
 impl Facts {

@@ -65,6 +65,9 @@ pub struct OfferedDevice {
     pub kind: String,
     /// Its platform's name.
     pub platform: String,
+    /// `CL_DRIVER_VERSION`.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub driver_version: String,
     /// Whether the process made a context on it.
     pub chosen: bool,
 }

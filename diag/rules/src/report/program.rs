@@ -1,6 +1,7 @@
 //! The part of a report that is about a program's run.
 
 use super::{LONGEST_LINE, MOST_LINES, described, seconds};
+use crate::knowledge::statuses;
 use picocl_diag_model::observation::{self, Observation, Place, Search};
 use picocl_diag_model::report::{Device, FailedCall, OfferedDevice, Process, Program};
 use picocl_diag_model::run::{DeviceKind, Ending};
@@ -54,8 +55,9 @@ fn process(process: &observation::Process) -> Process {
     let mut devices = Vec::new();
     for platform in &process.platforms {
         for device in &platform.devices {
-            let Device { name, kind, platform, .. } = described(platform, device);
-            devices.push(OfferedDevice { name, kind, platform, chosen: device.chosen });
+            let Device { name, kind, platform, driver_version, .. } = described(platform, device);
+            let chosen = device.chosen;
+            devices.push(OfferedDevice { name, kind, platform, driver_version, chosen });
         }
     }
     Process {
@@ -96,7 +98,7 @@ fn failed_call(call: &observation::FailedCall) -> FailedCall {
     FailedCall {
         function: printable(&call.function),
         status: call.status,
-        status_name: printable(&call.status_name),
+        status_name: statuses::name(call.status).unwrap_or_default().into(),
         count: call.count,
         detail: call.detail.as_ref().map(printable).or_else(kind),
         build_log: call.build_log.iter().take(MOST_LINES).map(shorten).collect(),

@@ -27,6 +27,7 @@ pub mod shipped;
 mod surroundings;
 
 pub use footing::{add_footing, is_public};
+pub use packages::add_owners;
 
 use super::{Depth, SharedRoom};
 use anyhow::Result;

@@ -5,8 +5,9 @@
 
 use super::root::Root;
 use crate::os::os_string;
-use picocl_diag_model::facts::Owner;
+use picocl_diag_model::facts::{Facts, Owner};
 use picocl_diag_model::text::printable;
+use picocl_diag_model::{OsText, Subject};
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ffi::OsStr;
@@ -48,6 +49,33 @@ pub fn owners(root: &Root, files: &[PathBuf]) -> BTreeMap<PathBuf, String> {
         }
     }
     owners
+}
+
+/// Adds the packages of these files to the facts. A link that no package has, such as one that
+/// `ldconfig` made, belongs to the package of the file that it leads to.
+pub fn add_owners(subject: &Subject, facts: &mut Facts, files: &[OsText]) {
+    let image = facts.host.image.as_ref().map(OsText::to_path);
+    let root = Root { image, directory: subject.directory.to_path() };
+    let mut wanted = Vec::new();
+    for file in files {
+        let path = file.to_path();
+        // Many packages share a directory, and none has a device node.
+        if !root.metadata(&path).is_ok_and(|found| !found.is_file()) {
+            wanted.push((file, [root.name(&path), root.trace(&path).end], path));
+        }
+    }
+    let mut paths = Vec::new();
+    for (_, names, path) in &wanted {
+        // rpm knows a file only by the path that its package gave it.
+        paths.extend(names.iter().chain([path]).cloned());
+    }
+    let listings = listings(&root, &paths, &[]);
+    let owners: HashMap<_, _> = listings.iter().map(|it| (&it.path, &it.owner)).collect();
+    for (file, names, _) in wanted {
+        if let Some(&owner) = names.iter().find_map(|name| owners.get(name)) {
+            facts.owners.insert(file.clone(), owner.clone());
+        }
+    }
 }
 
 /// What packages have under the last name of any of `files`, or below any of `directories`.

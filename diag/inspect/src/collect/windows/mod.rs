@@ -50,6 +50,9 @@ pub fn read(
 /// Fixes on Windows change the registry and no file, so each entry has its footing from the start.
 pub fn add_footing(_: &Subject, _: &mut Facts, _: &[OsText]) {}
 
+/// Windows keeps no record of which package a file is from.
+pub fn add_owners(_: &Subject, _: &mut Facts, _: &[OsText]) {}
+
 /// Environments have another layout on Windows, and are not searched.
 pub fn files_below(_: &OsText, _: &str) -> Vec<(OsText, OsText)> {
     Vec::new()

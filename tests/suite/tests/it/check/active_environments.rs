@@ -32,7 +32,11 @@ fn condas_programs_miss_the_systems_driver() {
     assert_eq!(finding["environment"], outcome.json["environments"][0]["prefix"]);
     assert_eq!((outcome.statuses("libgood"), usable(&outcome)), (vec!["pass"], vec![]));
 
-    machine.diag(&[]).prints(&["In the system", "In the conda environment", "0 usable"]);
+    machine.diag(&[]).prints(&[
+        "In the system",
+        "In the conda environment",
+        "hidden from programs",
+    ]);
     machine.diag(&["--format", "markdown"]).prints(&["In the conda environment"]);
     machine.diag(&["--format", "junit"]).prints(&["opencl.environment.finding"]);
     let metrics = ["picocl_check_ok 0", "picocl_environment_devices{kind=\"conda\""];

@@ -10,9 +10,12 @@ fn the_text_report_shows_loader_drivers_findings_and_verdict_in_order() {
     machine.fake("bad", fault("clBuildProgram", "crash"));
     let outcome = machine.diag(&[]);
     let parts = [
-        "Loader ",
-        "FAIL Fake device (gpu)",
-        "ok   Fake device (gpu)  kernel ",
+        "Subject account ",
+        "\nLoader ",
+        "\n  ok   ",
+        "Fake device (gpu)  Fake good, driver ",
+        "\nDriver ",
+        "\n  FAIL ",
         "error[driver-crash]",
         "fix:",
         "\nFAIL: ",
