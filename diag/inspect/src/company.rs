@@ -14,7 +14,7 @@ use picocl_diag_model::experiment::{Experiment, Target, Work};
 use picocl_diag_model::facts::{Binding, Gpu};
 use picocl_diag_model::job::{Job, Selector, Task};
 use picocl_diag_model::knowledge::{Knowledge, Vendor};
-use picocl_diag_model::run::{Device, Platform, Run};
+use picocl_diag_model::run::{Device, Outcome, Platform, Run};
 
 /// Each child loads every driver, so with more than this many it is quicker to check them alone.
 const MOST_DRIVERS: usize = 6;
@@ -68,9 +68,16 @@ fn is_likely_idle(evidence: &Evidence, knowledge: &Knowledge, driver: &Driver) -
     vendor.gpus.is_some() && !gpus.iter().any(|gpu| gpu.vendor == vendor.name)
 }
 
-/// Completes the runs of the drivers that were only listed alone, given each one's run through the
-/// loader. A failure there stays in the evidence, even if the driver then passes alone.
+/// Takes the view, and completes the runs of the drivers that were only listed alone, from each
+/// one's run through the loader. A failure there stays in the evidence, even if the driver then passes alone.
 pub fn settle(evidence: &mut Evidence, runs: Vec<(usize, Run)>, prober: &Prober) -> Result<()> {
+    if runs.is_empty() {
+        return Ok(());
+    }
+    evidence.view = match view_among(&runs) {
+        Some(view) => Some(view),
+        None => jobs::for_view(evidence, Task::List).map(|job| prober.run(&job)).transpose()?,
+    };
     let (mut unproven, mut jobs) = (Vec::new(), Vec::new());
     for (index, in_company) in runs {
         let driver = &mut evidence.drivers[index];
@@ -83,18 +90,10 @@ pub fn settle(evidence: &mut Evidence, runs: Vec<(usize, Run)>, prober: &Prober)
             jobs.push(Job { earlier_hang: hang, ..job });
             unproven.push(index);
         }
-        if in_company.is_cut_short() {
-            continue;
-        }
-        if numbers.is_empty() {
-            // It did no more than the view does. If only this one broke down, programs do at times.
-            if in_company.breakdown.is_some() && evidence.complete_view().is_some() {
-                evidence.view = Some(in_company);
-            }
-        } else {
+        if !numbers.is_empty() && !in_company.is_cut_short() {
             let target = Target::Loader(numbers);
-            evidence
-                .record(Experiment { target, work: Work::Check, changes: Vec::new() }, in_company);
+            let experiment = Experiment { target, work: Work::Check, changes: Vec::new() };
+            evidence.record(experiment, in_company);
         }
     }
     for ((index, job), mut run) in unproven.into_iter().zip(&jobs).zip(prober.run_all(&jobs)?) {
@@ -109,6 +108,19 @@ pub fn settle(evidence: &mut Evidence, runs: Vec<(usize, Run)>, prober: &Prober)
         evidence.drivers[index].run = Some(run);
     }
     Ok(())
+}
+
+/// What these runs show of the view, which saves loading every driver once more. One that broke down
+/// before its check did only what the view does, and is not to be forgotten.
+fn view_among(runs: &[(usize, Run)]) -> Option<Run> {
+    let runs = || runs.iter().map(|(_, run)| run);
+    let broke_early = |run: &&Run| run.breakdown.is_some() && checked_platforms(run).is_empty();
+    let is_whole = |run: &&Run| run.breakdown.is_none();
+    let mut view = runs().find(broke_early).or_else(|| runs().find(is_whole))?.clone();
+    for device in view.platforms.iter_mut().flat_map(|platform| &mut platform.devices) {
+        device.outcome = Outcome::NotRun;
+    }
+    Some(view)
 }
 
 /// The numbers of the platforms on which the check began.

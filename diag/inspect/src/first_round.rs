@@ -83,8 +83,11 @@ fn carry_out(plan: Vec<(Purpose, Job)>, evidence: &mut Evidence, prober: &Prober
 
 fn plan(evidence: &Evidence, in_company: Vec<(usize, Job)>) -> Vec<(Purpose, Job)> {
     let mut plan = Vec::new();
-    // The view goes first, so that it never waits for its turn behind the rest.
-    if let Some(job) = jobs::for_view(evidence, Task::List) {
+    // The view goes first, so that it never waits for its turn behind the rest. Runs in
+    // company stand in for it.
+    if in_company.is_empty()
+        && let Some(job) = jobs::for_view(evidence, Task::List)
+    {
         plan.push((Purpose::View, job));
     }
     let only_listed: Vec<_> = in_company.iter().map(|(index, _)| *index).collect();
@@ -99,8 +102,10 @@ fn plan(evidence: &Evidence, in_company: Vec<(usize, Job)>) -> Vec<(Purpose, Job
     }
     // Opening a truncated file crashes and opening a FIFO hangs, which would only hide the cause.
     for driver in evidence.in_use().filter(|driver| !driver.library.is_damaged()) {
-        let task = if only_listed.contains(&driver.index) { Task::List } else { check(evidence) };
+        let is_only_listed = only_listed.contains(&driver.index);
+        let task = if is_only_listed { Task::List } else { check(evidence) };
         let job = jobs::for_driver(evidence, &driver.library, task);
+        let job = Job { can_wait: !only_listed.is_empty(), ..job };
         plan.push((Purpose::Driver(driver.index), job));
     }
     plan

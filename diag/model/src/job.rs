@@ -41,6 +41,8 @@ pub struct Job {
     pub hidden: Vec<OsText>,
     /// Where it hung before, if it repeats a run that did. It is then given less time.
     pub earlier_hang: Option<Hang>,
+    /// Whether it is so short that it may wait a moment for a free processor.
+    pub can_wait: bool,
     /// The account to do it as, if not the subject's. Only root can ask for one, and only on Unix.
     pub account: Option<Account>,
 }
@@ -141,6 +143,7 @@ impl Job {
             is_watched: false,
             hidden: Vec::new(),
             earlier_hang: None,
+            can_wait: false,
             account: None,
         }
     }

@@ -35,6 +35,9 @@ use std::collections::VecDeque;
 use std::time::Duration;
 use supervise::{Failure, Supervisor};
 
+/// How long a short job leaves the processors to longer ones, which may be hanging.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
+
 /// Runs jobs under a deadline for each driver call, for each job, and for all of them together.
 pub struct Prober {
     conditions: Conditions,
@@ -117,11 +120,21 @@ impl Prober {
 
     fn work_through(&self, jobs: &[Job], running: &mut Vec<Attempt>) -> Result<Vec<Run>> {
         let mut most_at_once = self.most_at_once;
+        let patient_until = self.deadline.now() + LONGEST_WAIT;
+        // Finding this out reads several files, which most rounds have no need of.
+        let processors = if jobs.iter().any(|job| job.can_wait) {
+            std::thread::available_parallelism().map_or(1, usize::from)
+        } else {
+            usize::MAX
+        };
         let mut waiting = VecDeque::from_iter(0..jobs.len());
         let mut runs = vec![Run::default(); jobs.len()];
         while !waiting.is_empty() || !running.is_empty() {
             let mut ended = Vec::new();
+            let is_crowded = running.len() >= processors && self.deadline.now() < patient_until;
+            let holds_back = is_crowded && waiting.front().is_some_and(|&next| jobs[next].can_wait);
             if running.len() < most_at_once
+                && !holds_back
                 && let Some(index) = waiting.pop_front()
             {
                 if let Some(ending) = self.deadline.overrun() {
