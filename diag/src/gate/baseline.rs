@@ -15,8 +15,7 @@ pub const CODE: &str = "baseline-unmet";
 pub const EXPLANATION: &str = "\
 This machine offers less than the one whose report was given to `--baseline`. It has fewer working \
 devices that programs see, or one of them lacks an extension, has a lower OpenCL version or has much \
-less memory: over 15% less, or over 40% for a CPU. An extension is not missed if its successor is \
-listed, or if the device's OpenCL version includes it. Drivers' versions are not compared; \
+less memory: over 15% less, or over 40% for a CPU. Drivers' versions are not compared; \
 `--require driver=VERSION` does that. `--allow` does not excuse a device that is lost.
 
 If a device is missing, look at the other findings and notes for why. Otherwise compare the drivers \

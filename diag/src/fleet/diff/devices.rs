@@ -92,9 +92,6 @@ fn device_changes([old, new]: Both<Device>) -> Vec<Change> {
                 ("memory", Some(bytes(before)), Some(bytes(after)))
             }
             Difference::Lost(extension) => (extension, listed(), None),
-            Difference::Superseded { extension, by } => {
-                (extension, listed(), Some(format!("superseded by {by}")))
-            }
             Difference::Gained(extension) => (extension, None, listed()),
         };
         changes.push(Change::new(&format!("{what} on {}", new.name), before, after, is_loss));
@@ -123,9 +120,6 @@ fn gist(pairs: &[Both<Device>]) -> Option<String> {
                     remarks.insert(format!("OpenCL {to}"))
                 }
                 Difference::Memory { .. } => remarks.insert("more memory".into()),
-                Difference::Superseded { extension, .. } => {
-                    remarks.insert(format!("{extension} superseded"))
-                }
                 Difference::Gained(extension) => gained.insert(extension),
                 _ => continue,
             };

@@ -81,12 +81,9 @@ fn losses_are_regressions_and_gains_and_drifts_are_not() {
 }
 
 #[test]
-fn an_extension_is_not_missed_if_something_does_its_job() {
-    let old = gpu("P", "G", 8, &["cl_amd_fp64", "cl_khr_create_command_queue"]);
-    let superseded = ["superseded by cl_khr_fp64", "superseded by OpenCL 2.0"];
-    assert_eq!(diff(&[&old], &[&gpu("P", "G", 8, &["cl_khr_fp64"])]).prints(&superseded).status, 0);
-    let [old, bare] = [old, gpu("P", "G", 8, &[])].map(|it| with(&it, "version", "OpenCL 1.2"));
-    diff(&[&old], &[&bare]).prints(&["worse   cl_amd_fp64", "worse   cl_khr_create_command_queue"]);
+fn an_extension_is_missed_even_if_a_newer_one_does_its_job() {
+    let [old, new] = ["cl_amd_fp64", "cl_khr_fp64"].map(|name| gpu("P", "G", 8, &[name]));
+    assert_eq!(diff(&[&old], &[&new]).prints(&["worse   cl_amd_fp64 on G"]).status, 1);
 }
 
 #[test]
@@ -125,7 +122,7 @@ fn a_device_that_two_drivers_offer_is_one_device() {
 
 #[test]
 #[ignore = "needs PoCL 3 and PoCL 7"]
-fn a_real_upgrade_is_one_line_and_meets_the_old_baseline() {
+fn a_real_upgrade_is_one_line_and_one_for_the_extension_that_it_drops() {
     let machine = Machine::sandboxed();
     machine.register("pocl", real::pocl());
     let mut old = machine.check().json;
@@ -134,12 +131,11 @@ fn a_real_upgrade_is_one_line_and_meets_the_old_baseline() {
     machine.write("work/old.json", old.to_string());
     machine.register("pocl", real::pocl7());
     let new = machine.json(&["--baseline", "old.json"]);
-    machine.write("work/new.json", &new.expect(0, &[]).text);
+    new.names("baseline-unmet", "", &["lacks cl_khr_spir"]);
+    machine.write("work/new.json", machine.check().text);
     let upgrade = machine.diag(&["diff", "old.json", "new.json"]);
-    upgrade.prints(&[
-        "Language: 3.1+debian -> 7.1 (cl_khr_spir superseded",
-        "No regression: 1 change",
-    ]);
+    upgrade.prints(&["Language: 3.1+debian -> 7.1 (", "worse   cl_khr_spir on"]);
+    assert_eq!(upgrade.text.matches("changed ").count(), 1, "{}", upgrade.text);
     machine.json(&["diff", "old.json", "new.json"]).prints(&["pocl7/lib", "cl_khr_subgroups"]);
     assert_eq!(machine.diag(&["diff", "new.json", "old.json"]).status, 1);
 }
