@@ -45,14 +45,15 @@ test-system:
 	tests/setup system
 	cargo test --locked --workspace --test it -- --ignored system::
 
-# Release archives, .deb packages and the C library, in target/dist.
+# Release archives, .deb and .rpm packages, wheels and the C library, in target/dist.
 dist:
 	tests/setup dist
 	deploy/dist
 
-# Installs each kind of package outside the checkout, and runs it.
+# Installs each kind of package outside the checkout, and runs it. Also checks the published crates
+# with the oldest Rust that they declare.
 test-dist: dist
-	tests/setup drivers
+	tests/setup drivers oldest_rust
 	cargo test --locked --workspace --test it -- --ignored dist::
 
 # The core's tests under AddressSanitizer. Compiling its examples this way also checks that each
