@@ -292,13 +292,17 @@ impl<'a> Search<'a> {
     /// Lists all the files of the packages that own any of ours, each after its package's name,
     /// its mode, its flags and its size.
     fn rpm(&mut self) {
-        if self.root.is_image() {
-            return;
-        }
+        // Where it finds no database, as on Debian, `rpm` makes one in the account's home.
+        let has_database = |directory: &&str| {
+            let names = ["rpmdb.sqlite", "Packages", "Packages.db"];
+            names.iter().any(|name| Path::new(directory).join(name).exists())
+        };
+        let database = ["/usr/lib/sysimage/rpm", "/var/lib/rpm"].into_iter().find(has_database);
+        let Some(database) = database.filter(|_| !self.root.is_image()) else { return };
         const FORMAT: &str =
             "[%{=NAME} %{FILEMODES:perms} :%{FILEFLAGS:fflags} %{FILESIZES} %{FILENAMES}\\n]";
         let answer = Command::new("/usr/bin/rpm")
-            .args(["--query", "--queryformat", FORMAT, "--file", "--"])
+            .args(["--dbpath", database, "--query", "--queryformat", FORMAT, "--file", "--"])
             .args(self.files.iter().chain(self.directories))
             .stdin(Stdio::null())
             .output();
