@@ -10,6 +10,9 @@ use std::time::Instant;
 /// The most bytes in one transfer.
 const LARGEST_TRANSFER: u64 = 256 << 20;
 
+/// Bytes in OpenCL's largest type, to which drivers align buffers.
+const ALIGNMENT: usize = 128;
+
 /// Nanoseconds that `work`, which makes `call`, takes on the host.
 fn timed(call: Call, work: impl FnOnce() -> picocl::Result<()>) -> Tested<f64> {
     announce::as_one(call, || {
@@ -110,7 +113,12 @@ pub fn transfers(rig: &Rig<'_>) -> Tested<Vec<Figure>> {
         compare(host, 0, |index| pattern(index) ^ salt)?;
         Ok([write, read])
     };
-    // Ordinary memory is several times slower, so less of it takes as long.
-    let ordinary = both_ways(&mut vec![0; len.div_ceil(4)], 1)?;
+    // For a GPU, ordinary memory is several times slower, so less of it takes as long. A CPU copies
+    // at full speed only what is too large for its caches, and is aligned as its own buffers are.
+    let ordinary_len = if rig.shape.is_cpu { len } else { len.div_ceil(4) };
+    let mut memory = vec![0; ordinary_len + ALIGNMENT / 4];
+    let start = memory.as_ptr().align_offset(ALIGNMENT);
+    let ordinary = both_ways(&mut memory[start..][..ordinary_len], 1)?;
+    drop(memory);
     Ok([ordinary, both_ways(&mut queue.pinned(len)?, 2)?].concat())
 }

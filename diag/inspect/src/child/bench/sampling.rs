@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 pub const TARGET_NANOS: f64 = 6e6;
 
 /// How long to keep sampling a figure that will not settle.
-const PATIENCE: Duration = Duration::from_millis(250);
+const PATIENCE: Duration = Duration::from_millis(120);
 
 /// The spread at which a figure counts as stable.
 const STABLE: f64 = 0.005;
