@@ -98,7 +98,7 @@ fn the_documented_health_check_and_a_look_into_a_container_without_diag() {
     needs_variable["needs_variable"] = json!(["ACME_ON", "1"]);
     guest.write("/srv/image/base/gpu.so.json", needs_variable.to_string());
     guest.write("/srv/image/base/etc/OpenCL/vendors/gpu.icd", "/gpu.so\n");
-    let manual = std::fs::read_to_string(repository().join("docs/deployment.md")).unwrap();
+    let manual = std::fs::read_to_string(repository().join("docs/fleet.md")).unwrap();
     let recipe = manual.split("```dockerfile\n").nth(1).unwrap().split("```").next().unwrap();
     let stages = format!("FROM scratch AS base\nCOPY base /\nFROM base\n{recipe}");
     guest.write("/srv/image/Containerfile", stages);
