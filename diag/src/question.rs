@@ -14,6 +14,21 @@ const MOST_COMPARED: usize = 100;
 /// The words after which a number is a status even though it has lost its sign.
 const STATUS_WORDS: [&str; 6] = ["error", "err", "code", "status", "returned", "errcode"];
 
+/// How like a name a word must be to count as a misspelling of it.
+const LEAST_LIKENESS: f64 = 0.7;
+
+/// What other programs print where they have no status to give, and the finding that it is about.
+const MESSAGES: [(&str, &str); 5] = [
+    ("libOpenCL.so cannot open", "no-loader"),
+    ("libOpenCL.so.1 cannot open", "no-loader"),
+    ("cannot find -lOpenCL", "loader-link-missing"),
+    ("no OpenCL platform", "no-driver"),
+    ("number of platforms 0", "no-driver"),
+];
+
+/// The words that show a number to be how a process ended, which is no OpenCL status.
+const ENDING_WORDS: [&str; 4] = ["exit", "exited", "exitcode", "signal"];
+
 const SUCCESS: i32 = 0;
 
 /// What a question is about.
@@ -38,7 +53,8 @@ pub fn topics<'c>(pasted: &str, codes: &[&'c str]) -> Result<Topics<'c>> {
     if !findings.is_empty() {
         return Ok(Topics::Findings(findings));
     }
-    let numbers = numbers(&words);
+    let is_an_ending = keys.iter().any(|key| ENDING_WORDS.contains(&key.as_str()));
+    let numbers = if is_an_ending { Vec::new() } else { numbers(&words) };
     let known = numbers.iter().copied().filter(|&number| statuses::of(number).is_some());
     let signs = [phrases(&keys, &names, 1), distinct(known), phrases(&keys, &names, LONGEST_NAME)];
     for mut found in signs {
@@ -52,15 +68,18 @@ pub fn topics<'c>(pasted: &str, codes: &[&'c str]) -> Result<Topics<'c>> {
     if !findings.is_empty() {
         return Ok(Topics::Findings(findings));
     }
+    if let Some((_, code)) = MESSAGES.iter().find(|(text, _)| keys.concat().contains(&key(text))) {
+        return Ok(Topics::Findings(vec![code]));
+    }
     if let Some(number) = numbers.iter().find(|&&number| number != SUCCESS) {
         bail!("no known OpenCL status has the number {number}; see the driver's manual");
     }
     let hint = match nearest(&keys, &codes, &names) {
-        Some(name) => format!("the nearest is `{name}`, and "),
-        None => String::new(),
+        Some(name) => format!("the nearest is `{name}`"),
+        None => "to find out why a program fails, put `diag run --` before it".into(),
     };
     bail!(
-        "`{pasted:.80}` names no finding or OpenCL status; {hint}`diag explain` lists the findings"
+        "`{pasted:.80}` names no finding or OpenCL status; {hint}. `diag explain` lists the findings"
     )
 }
 
@@ -149,10 +168,14 @@ fn nearest<'c>(
         for key in &asked {
             let likeness = strsim::normalized_damerau_levenshtein(key, known);
             // A part of a name, such as `hang`, is nearer to it than the edits suggest.
-            let is_part = key.len() > 3 && known.contains(key.as_str());
-            scored.push((if is_part { 0.5 + likeness / 2.0 } else { likeness }, name));
+            let is_part = keys.len() == 1 && key.len() > 3 && known.contains(key.as_str());
+            scored.push((
+                if is_part { LEAST_LIKENESS + likeness * (1.0 - LEAST_LIKENESS) } else { likeness },
+                name,
+            ));
         }
     }
+    scored.retain(|&(likeness, _)| likeness >= LEAST_LIKENESS);
     let best = scored.into_iter().max_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(b.1)));
     best.map(|(_, name)| name)
 }
@@ -205,6 +228,8 @@ mod tests {
             ("error[library-missing]", "library-missing"),
             ("Driver_Hang", "driver-hang"),
             ("driver hang", "driver-hang"),
+            ("ImportError: libOpenCL.so.1: cannot open shared object file", "no-loader"),
+            ("No OpenCL platforms found", "no-driver"),
             ("note[no-devices] a.so: it returned CL_OUT_OF_HOST_MEMORY (-6)", "no-devices"),
         ] {
             assert_eq!(topics(pasted, CODES).unwrap(), Topics::Findings(vec![code]), "{pasted}");
@@ -219,7 +244,9 @@ mod tests {
             ("failed: CL_OUT_OF_RESORCES", "the nearest is `CL_OUT_OF_RESOURCES`"),
             ("-1234", "has the number -1234"),
             ("line 5", "names no finding"),
-            ("", "status; `diag explain` lists"),
+            ("", "`diag explain` lists"),
+            ("Process exited with code -11", "diag run"),
+            ("Segmentation fault in /opt/rocm-5/lib", "diag run"),
         ] {
             let refusal = topics(pasted, CODES).unwrap_err().to_string();
             assert!(refusal.contains(said), "{refusal}");

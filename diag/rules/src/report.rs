@@ -39,6 +39,8 @@ pub fn of(evidence: &Evidence, findings: &[picocl_diag_model::Finding]) -> Repor
     if !was_run {
         all_devices = program::offered_devices(evidence);
     }
+    let faults = findings.iter().filter(|finding| finding.severity != Severity::Note);
+    let faulted: HashSet<_> = faults.map(|finding| finding.subject.as_str()).collect();
     let registration = |entry: &Entry| Registration {
         source: printable(entry.source.to_string()),
         library: evidence.driver_of(entry).map(|driver| driver.label().to_string()),
@@ -55,7 +57,7 @@ pub fn of(evidence: &Evidence, findings: &[picocl_diag_model::Finding]) -> Repor
         subject: evidence.visit.as_ref().map(subject),
         loader: loader(evidence),
         registrations: evidence.facts.entries.iter().map(registration).collect(),
-        drivers: drivers().map(driver).collect(),
+        drivers: drivers().map(|it| driver(it, &faulted)).collect(),
         devices: all_devices,
         environments: Vec::new(),
         findings,
@@ -153,7 +155,8 @@ fn loader(evidence: &Evidence) -> Option<Loader> {
     })
 }
 
-fn driver(driver: &evidence::Driver) -> Driver {
+/// `faulted` has the subjects of the errors and warnings. A driver among them is not merely idle.
+fn driver(driver: &evidence::Driver, faulted: &HashSet<&str>) -> Driver {
     let defect = driver.library.defect.as_ref().filter(|_| !driver.loaded());
     let (status, reason) = match (defect, &driver.run) {
         (Some(defect @ Defect::Foreign { other_word_size: true, .. }), _) => {
@@ -173,7 +176,9 @@ fn driver(driver: &evidence::Driver) -> Driver {
         library: driver.label().to_string(),
         status,
         reason: reason.map(printable),
-        idle: status == Status::Skipped && is_idle(driver),
+        idle: status == Status::Skipped
+            && is_idle(driver)
+            && !faulted.contains(&*driver.label().to_string()),
         platforms: driver.platforms().map(platform).collect(),
         seconds: driver.run.as_ref().map_or(0.0, |run| seconds(run.elapsed)),
     }

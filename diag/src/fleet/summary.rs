@@ -5,7 +5,7 @@ use super::causes::{Cause, Causes};
 use crate::text::shown;
 use picocl_diag_model::finding::Severity;
 use picocl_diag_model::report::{Report, SCHEMA, Verdict};
-use picocl_diag_model::text::printable;
+use picocl_diag_model::text::{counted, printable};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -27,12 +27,12 @@ pub struct Summary {
     pub unreadable: Vec<String>,
 }
 
-/// What makes two hosts alike.
+/// A host's findings and drivers. With its number of working devices, that makes two hosts alike.
 type Profile = BTreeSet<String>;
 
 pub fn of(files: &[PathBuf]) -> Summary {
     let mut summary = Summary { schema: SCHEMA, ..Summary::default() };
-    let mut kinds: BTreeMap<(Verdict, Profile), Vec<String>> = BTreeMap::new();
+    let mut kinds: BTreeMap<(Verdict, (Profile, usize)), Vec<String>> = BTreeMap::new();
     for file in files {
         match super::read(file) {
             Ok(Saved::Check(report)) => {
@@ -47,13 +47,21 @@ pub fn of(files: &[PathBuf]) -> Summary {
     }
     summary.fixes.values_mut().for_each(Causes::put_commonest_first);
     // Of equally common kinds, the healthiest is the usual one.
-    let Some(((_, usual), _)) = kinds.iter().rev().max_by_key(|(_, hosts)| hosts.len()) else {
+    let Some(((_, (usual, usual_working)), _)) =
+        kinds.iter().rev().max_by_key(|(_, hosts)| hosts.len())
+    else {
         return summary;
     };
-    for ((_, profile), hosts) in kinds.iter().filter(|((_, profile), _)| profile != usual) {
+    for ((_, (profile, working)), hosts) in &kinds {
+        if (profile, working) == (usual, usual_working) {
+            continue;
+        }
         let extra = profile.difference(usual).map(|item| format!("has {item}"));
-        let how: Vec<_> =
-            extra.chain(usual.difference(profile).map(|item| format!("lacks {item}"))).collect();
+        let missing = usual.difference(profile).map(|item| format!("lacks {item}"));
+        let mut how: Vec<_> = extra.chain(missing).collect();
+        if working != usual_working {
+            how.push(format!("has {}, not {usual_working}", counted(*working, "working device")));
+        }
         summary.odd_ones_out.entry(how.join("; ")).or_default().extend(hosts.iter().cloned());
     }
     summary
@@ -66,7 +74,7 @@ fn label(file: &Path, report: &Report) -> String {
 }
 
 impl Summary {
-    fn add(&mut self, host: &str, report: &Report) -> Profile {
+    fn add(&mut self, host: &str, report: &Report) -> (Profile, usize) {
         self.verdicts.entry(report.verdict).or_default().push(host.into());
         let mut causes = BTreeSet::new();
         for finding in report.findings.iter().filter(|finding| finding.severity != Severity::Note) {
@@ -86,10 +94,6 @@ impl Summary {
             keys.iter().for_each(|key| groups.entry(key.clone()).or_default().push(host.into()));
         }
         let working = report.devices.iter().filter(|device| device.is_usable()).count();
-        findings
-            .into_iter()
-            .chain(drivers)
-            .chain([picocl_diag_model::text::counted(working, "working device")])
-            .collect()
+        (findings.into_iter().chain(drivers).collect(), working)
     }
 }

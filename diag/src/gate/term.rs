@@ -51,7 +51,12 @@ impl Term {
                 .replace("advanced micro devices", "amd advanced micro devices")
                 .contains(text),
             Self::Name(text) => device.name.to_lowercase().contains(text),
-            Self::Platform(text) => device.platform.to_lowercase().contains(text),
+            // PoCL spells its name out too.
+            Self::Platform(text) => device
+                .platform
+                .to_lowercase()
+                .replace("portable computing", "pocl portable computing")
+                .contains(text),
             Self::Driver(least) => {
                 driver_release(&device.driver_version).is_some_and(|release| release >= *least)
             }

@@ -22,9 +22,12 @@ pub fn diff(diff: &Diff) -> String {
         let note = change.note.as_ref().map(|note| format!(" ({note})")).unwrap_or_default();
         text += &format!("{mark} {}: {before} -> {after}{note}\n", change.what);
     }
-    let verdict =
-        if diff.regression { paint(BAD, "REGRESSION") } else { paint(GOOD, "No regression") };
-    format!("{text}{verdict}: {}\n", counted(diff.changes.len(), "change"))
+    let changes = counted(diff.changes.len(), "change");
+    if !diff.regression {
+        return format!("{text}{}: {changes}\n", paint(GOOD, "No regression"));
+    }
+    let worse = diff.changes.iter().filter(|change| change.regression).count();
+    format!("{text}{}: {changes}, {worse} for the worse\n", paint(BAD, "REGRESSION"))
 }
 
 pub fn summary(summary: &Summary) -> String {

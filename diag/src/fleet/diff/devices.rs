@@ -137,13 +137,13 @@ fn other_drivers(drivers: &[Driver], devices: &[Device], paired: &BTreeSet<&str>
     let mut table = Table::new();
     for driver in drivers {
         if driver.platforms.is_empty() {
-            table.insert(format!("driver {}", driver.library), "no platform".into());
+            table.insert(format!("driver {}", driver.library), "registered".into());
         }
         for platform in driver.platforms.iter().filter(|it| !paired.contains(&*it.name)) {
-            table.insert(format!("driver {}", platform.name), platform.version.clone());
+            table.insert(format!("platform {}", platform.name), platform.version.clone());
         }
     }
-    // A device has the driver's own version, which is shorter than the platform's.
+    // Only a device has the driver's own version.
     for device in devices.iter().filter(|device| !paired.contains(&*device.platform)) {
         table.insert(format!("driver {}", device.platform), device.driver_version.clone());
     }

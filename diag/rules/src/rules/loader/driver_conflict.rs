@@ -114,12 +114,13 @@ fn conflict<'c>(case: &Case<'_>, pair: &Pair<'_>) -> Option<Candidate<'c>> {
         _ if second.passed() => first,
         _ => second,
     };
+    let advice = format!("Keep only one of the two. The commands disable {}.", spared.label());
     Some(
         Candidate::new(Stage::Pair, Impact::Breaks, second.label(), message)
             .certainty(Certainty::Proven)
             .evidence(run.open_error())
             .evidence(details)
-            .fix("Keep one of the two. This switches the other off.", disable(case, spared)),
+            .fix(advice, disable(case, spared)),
     )
 }
 
