@@ -43,7 +43,7 @@ pub fn each_line(bytes: &[u8]) -> impl Iterator<Item = String> {
 
 /// Whether `needle` occurs in `bytes`.
 pub fn contains(bytes: &[u8], needle: &str) -> bool {
-    bytes.windows(needle.len()).any(|window| window == needle.as_bytes())
+    memchr::memmem::find(bytes, needle.as_bytes()).is_some()
 }
 
 /// The numbers in a version, for comparing it with another.
