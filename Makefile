@@ -1,10 +1,13 @@
-.PHONY: run test test-cross test-system test-dist test-asan knockout lint dist
+.PHONY: run test test-sweeps test-cross test-system test-dist test-asan knockout lint dist
 
 HOST = $(shell rustc -vV | sed -n 's/^host: //p')
 TARGET = $(abspath $(or $(CARGO_TARGET_DIR),target))
 TOOLS = $(or $(PICOCL_TOOLS),$(HOME)/.cache/picocl)
 UNLESS_ROOT = $(if $(filter 0,$(shell id -u)),,$(warning Not root: skipping the *_as_root tests)--skip _as_root)
 ASAN = -Zsanitizer=address -Clink-arg=-rdynamic
+# The tests that try a fault at every call or step, or that wait out deadlines or push limits.
+SWEEPS = abuse:: check::knockout:: check::thorough:: fix::random:: killed_or_out_of_space_at_any_step \
+	the_longest_log_of_the_shortest_lines no_figure_comes_from_work_that_was_not_done guard::sweep::
 # Crates that own a panic handler or a build profile, each a workspace of its own.
 APART = core/capi core/examples/bare tests/firmware tests/fuzz tests/peers
 
@@ -13,11 +16,16 @@ run:
 	@tests/ensure-driver
 	cargo run --quiet --release --locked --package picocl-diag -- $(ARGS)
 
-# Installs real drivers and loaders, then runs all but the cross, system and package tests.
+# Installs real drivers and loaders, then runs all but the sweeps and the cross, system and package tests.
 test:
 	tests/setup drivers programs embedded fleet
-	cargo test --locked --workspace -- --include-ignored --skip cross:: --skip dist:: --skip system:: $(UNLESS_ROOT)
-	$(MAKE) test-asan
+	cargo test --locked --workspace -- --include-ignored --skip cross:: --skip dist:: --skip system:: \
+		$(addprefix --skip ,$(SWEEPS)) $(UNLESS_ROOT)
+
+# The slow tests that `make test` leaves out.
+test-sweeps:
+	tests/setup drivers programs
+	cargo test --locked --workspace --test it -- --include-ignored $(SWEEPS) $(UNLESS_ROOT)
 
 # Knocks out each thing that a healthy run uses, on four drivers, and scores diag's answers.
 # Pass options as ARGS="--jobs 4 --sample 100".

@@ -20,7 +20,7 @@ fn read(machine: &Machine, name: &str) -> String {
 
 #[track_caller]
 fn assert_is_report(text: &str) {
-    assert!(text.starts_with("Loader") && text.ends_with(" s)\n"), "{text}");
+    assert!(text.starts_with("Subject") && text.ends_with(" s)\n"), "{text}");
 }
 
 #[test]
