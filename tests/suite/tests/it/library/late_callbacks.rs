@@ -24,6 +24,7 @@ fn polls_until_callback(vendor: u32) -> Result<usize> {
 }
 
 #[test]
+#[ignore = "its quarter of a million polls take minutes under an emulator"]
 fn only_on_nvidia_does_a_future_poll_before_it_sleeps() -> Result<()> {
     assert_eq!(polls_until_callback(0x8086)?, 1);
     assert_eq!(polls_until_callback(0x10de)?, (1 << 18) + 1);
